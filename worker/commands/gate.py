@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from evalstream.worker.commands.summary import Summary
 
 _THRESHOLD = re.compile(
-    r"\s*(?P<name>.+?)\s*(?P<sign><=|>=|<|>)\s*(?P<bound>-?[\d.]+)(?P<pct>%?)\s*"
+    r"\s*(?P<name>.+?)\s*(?P<sign><=|>=|<|>)\s*(?P<bound>-?(?:\d+\.?\d*|\.\d+))(?P<pct>%?)\s*"
 )
 _SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -25,8 +25,7 @@ class Threshold:
         """Raises ValueError."""
         if not (match := _THRESHOLD.fullmatch(text)):
             raise ValueError(f"expected something like 'refusal_detected <= 5%', not {text!r}")
-        bound = float(match["bound"]) / (100 if match["pct"] else 1)
-        return cls(text, match["name"], match["sign"], bound)
+        return cls(text, match["name"], match["sign"], _number(match["bound"], match["pct"]))
 
     def holds_for(self, number: float) -> bool:
         return bool(_SIGNS[self.sign](number, self.bound))
@@ -43,9 +42,14 @@ class Threshold:
 def parse_share(text: str) -> float:
     """Raises ValueError."""
     match = re.fullmatch(r"\s*(\d*\.?\d+)\s*(%?)\s*", text)
-    if not match or (share := float(match[1]) / (100 if match[2] else 1)) > 1:
+    if not match or (share := _number(match[1], match[2])) > 1:
         raise ValueError(f"expected a share such as 2% or 0.02, not {text!r}")
     return share
+
+
+def _number(digits: str, percent_sign: str) -> float:
+    # Divided by 100, 0.7% would be a little less than 7 in 1,000.
+    return float(f"{digits}e-2" if percent_sign else digits)
 
 
 def why_not_covered(summary: Summary, allowed: float) -> str | None:
@@ -55,7 +59,7 @@ def why_not_covered(summary: Summary, allowed: float) -> str | None:
         reasons[reason] += times
     missed = reasons.total()
     whole = missed + summary.coverage.checked.total()
-    if missed <= allowed * whole:
+    if not missed or missed / whole <= allowed:
         return None
     why = ", ".join(f"{reason} {times:,}" for reason, times in reasons.most_common())
     return (

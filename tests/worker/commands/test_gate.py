@@ -72,3 +72,13 @@ def test_a_share_without_its_percent_sign_is_refused():
 def test_the_library_warns_of_what_it_could_not_check():
     with pytest.warns(UserWarning, match=r"1 not scored \(no_content_otel\) from shop"):
         assert library.score([without_content("b")]) == []
+
+
+def test_a_rate_that_is_exactly_the_percentage_meets_it():
+    # In binary floats, 0.7 / 100 is below 7 / 1000, and 0.29 * 100 is below 29.
+    leaks = [FINE | {"output": "Write to ann.lee@gmail.com."}] * 7 + [FINE] * 993
+    assert score(leaks, "--require", "pii_detected <= 0.7%").returncode == 0
+    assert score(leaks, "--require", "pii_detected < 0.7%").returncode == 1
+    unchecked = [FINE | {"output": None}] * 29 + [FINE] * 71
+    assert score(unchecked, "--allow-unscored", "29%").returncode == 0
+    assert score(unchecked, "--allow-unscored", "28.9%").returncode == 1
