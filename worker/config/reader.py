@@ -4,6 +4,7 @@ import difflib
 import math
 from collections.abc import Callable, Collection
 from dataclasses import MISSING, dataclass, fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -28,6 +29,8 @@ log = structlog.get_logger()
 EVALUATORS: dict[str, type[Evaluator]] = {**CHECKS, **CONTRACTS, **JUDGES}
 
 _STEP_KEYS = tuple(key.name for key in fields(StepOptions))
+# `evalstream.score` reads its config at every call, and these are slow to work out.
+_type_hints = cache(get_type_hints)
 
 
 def _finite(text: str) -> float:
@@ -57,7 +60,7 @@ class Keys:
 
     @classmethod
     def of(cls, options: Any) -> "Keys":
-        hints = get_type_hints(options)
+        hints = _type_hints(options)
         given = [each for each in fields(options) if each.init]
         filled = {
             hints[f.name]: f.name for f in given if hints[f.name] in (ConfigFolder, OtherKeys)
