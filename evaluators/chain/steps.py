@@ -10,7 +10,7 @@ from typing import Any
 from evalstream.evaluators.answer.fields import Field
 from evalstream.evaluators.builtin.pii import KINDS, mask
 from evalstream.evaluators.chain.conditions import Condition, Reference
-from evalstream.evaluators.evaluator import OWN_NAME, Evaluator, SetupError, short_hash
+from evalstream.evaluators.evaluator import OWN_NAME, Check, Evaluator, SetupError, short_hash
 from evalstream.evaluators.score import Domain, Failed, Outcome, Score
 from evalstream.evaluators.scorecard import Author, Scorecard
 
@@ -157,6 +157,11 @@ class Chains:
         self.all = [self.default, *(chain for _, chain in self.overrides)]
         # Overrides share the steps that they leave alone.
         self.steps = list(dict.fromkeys(step for chain in self.all for step in chain.steps))
+
+    @property
+    def are_built_in(self) -> bool:
+        """Whether no step calls a judge or runs a user's code."""
+        return all(isinstance(step.evaluator, Check) for step in self.steps)
 
     def divide_among(self, scorers: int) -> int:
         """Make this one scorer's copy. Gives the smallest batch that keeps every step busy."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from evalstream.worker.commands.own_process import OwnProcess
 from evalstream.worker.config.model import Input
 from evalstream.worker.grouping.gatherer import FileGatherer, as_record, in_batches
 from evalstream.worker.grouping.group import Group, Grouping
@@ -15,7 +16,9 @@ Finish = Callable[[list[Result]], Awaitable[None]]
 
 
 class FileGroups:
-    def __init__(self, source: Input, settings: Grouping, pool: ScorerPool, finish: Finish) -> None:
+    def __init__(
+        self, source: Input, settings: Grouping, pool: ScorerPool | OwnProcess, finish: Finish
+    ) -> None:
         self._gatherer = FileGatherer(settings, source.max_record_mib << 20)
         self._pool = pool
         self._finish = finish

@@ -14,6 +14,7 @@ from typing import BinaryIO
 
 from rich.progress import Progress
 
+from evalstream.worker.commands.own_process import OwnProcess
 from evalstream.worker.config.load import Setup
 from evalstream.worker.errors import FatalError
 from evalstream.worker.formats.readers.splitting import read_records
@@ -27,6 +28,8 @@ from evalstream.worker.terminal import make_console, printable
 STDIN = "-"
 # A pipe that has gone quiet gets its answers without waiting for a batch to fill.
 _QUIET_SECONDS = 0.05
+# Built-in checks get through about this many records in the time that a scorer takes to start.
+_FEW_RECORDS = 5000
 
 
 class FileRun:
@@ -56,7 +59,8 @@ class FileRun:
             bar.update(task, completed=self._reader.bytes_taken)
 
         schemas = setup.schemas()
-        async with ScorerPool(setup.plan(notes), setup.config.processes) as pool:
+        self._reader.start()
+        async with await self._scorers(setup, notes) as pool:
             with bar:
                 source, attach = setup.config.input, schemas.attach if schemas else None
                 groups = None
@@ -67,6 +71,14 @@ class FileRun:
                 await self._reader.feed(pool, groups.add if groups else finish, attach)
                 for remark in await groups.end() if groups else ():
                     self.say(remark)
+
+    async def _scorers(
+        self, setup: Setup, notes: Notes
+    ) -> contextlib.AbstractAsyncContextManager[ScorerPool | OwnProcess]:
+        plan, size = setup.plan(notes), setup.config.processes
+        if size == "auto" and plan.chains.are_built_in and await self._reader.is_short():
+            return contextlib.nullcontext(OwnProcess(plan))
+        return ScorerPool(plan, size)
 
     def _report_unreadable(self, problem: str) -> None:
         self.unreadable += 1
@@ -95,13 +107,20 @@ class _FileReader:
         plain = all(stat.S_ISREG(status.st_mode) for status in statuses)
         return sum(status.st_size for status in statuses) if plain else None
 
+    def start(self) -> None:
+        threading.Thread(target=self._read, daemon=True).start()
+
+    async def is_short(self) -> bool:
+        """Whether all the input is there already, which also means that it has few bytes."""
+        await asyncio.to_thread(self._take, 0)
+        return self._ended and len(self._records) <= _FEW_RECORDS
+
     async def feed(
         self,
-        pool: ScorerPool,
+        pool: ScorerPool | OwnProcess,
         finish: Callable[[list[Result]], Awaitable[None]],
         attach_schemas: Callable[[list[Record]], Awaitable[None]] | None,
     ) -> None:
-        threading.Thread(target=self._read, daemon=True).start()
         window = Window(pool.size)
         try:
             while not self._ended or self._records:

@@ -13,7 +13,6 @@ from typing import Literal, Self
 import msgspec
 import structlog
 
-from evalstream.evaluators.evaluator import Check
 from evalstream.evaluators.judges import JUDGES
 from evalstream.worker.formats.record import Record
 from evalstream.worker.scoring.core import Plan
@@ -47,10 +46,9 @@ class ScorerPool:
         # A judge or a data frame needs several records at once, however slow it is.
         self._fewest_observations = self._observations = plan.chains.divide_among(self.size)
         self._fewest_records = max(MIN_BATCH_RECORDS, self._fewest_observations)
-        evaluators = [step.evaluator for step in plan.chains.steps]
-        self._has_custom = not all(isinstance(each, Check) for each in evaluators)
+        self._has_custom = not plan.chains.are_built_in
         self._is_quick = False
-        self._has_judge = any(type(each) in JUDGES.values() for each in evaluators)
+        self._has_judge = any(type(step.evaluator) in JUDGES.values() for step in plan.chains.steps)
         self.batch_records = self._fewest_records  # how many the next batch should hold
         self._on_loss = on_loss
         pickled = pickle.dumps(plan)

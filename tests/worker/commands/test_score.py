@@ -118,6 +118,13 @@ def test_several_scorers_keep_the_input_order(config_file):
     assert "8,004 scored, 0 unreadable" in run.stderr
 
 
+def test_a_short_input_gets_the_same_scores_and_notes_without_scorers(config_file):
+    alone = evalstream("score", "--explain", SAMPLE)
+    pooled = evalstream("score", "--explain", "-c", config_file("processes: 1"), SAMPLE)
+    assert ids(alone) == ["a1", "a2", "a3", "a4"]
+    assert (alone.stdout, alone.stderr) == (pooled.stdout, pooled.stderr)
+
+
 def test_a_pipe_is_answered_while_it_is_open():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen([*EVALSTREAM, "score", "-"], **pipes) as process:
@@ -160,6 +167,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
         ("answer_words > 5", 0, ""),
         ("helpfulness > 0.5", 1, "no such score"),
         ("pii_detected", 2, "expected something like"),
+        ("pii_detected < 1.2.3%", 2, "expected something like"),
     ],
 )
 def test_a_threshold_decides_the_exit_code(threshold, code, said):
