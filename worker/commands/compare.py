@@ -94,7 +94,10 @@ class Comparison:
             )
         if self._label not in known:
             example = f"labels: {{{self._label}: metadata.prompt_version}}"
-            raise ConfigError(f"--compare: the config has no such label; add `{example}` to it")
+            raise ConfigError(
+                f"--compare: the config has no such label; use {' or '.join(known)}, "
+                f"or add `{example}` to it"
+            )
         self._position = 2 + known.index(self._label)  # after the service and the environment
         self._faults = [Fault(text) for text in dict.fromkeys(bad or [REFUSAL])]
         self._factor = factor or FACTOR
@@ -141,7 +144,7 @@ class Comparison:
         meaning = {
             "worse": "more often than chance explains",
             "passed": f"not {often}",
-            "undecided": f"too few bad answers to tell as often from {often}",
+            "undecided": f"too few bad answers to tell whether they come {often}",
         }[found]
         canary, control = (sum(side, Counts()) for side in zip(*pairs, strict=True))
         return found, f"{fault.text}: {canary} against {control}, {meaning}; evidence {total:+.1f}"
@@ -151,7 +154,8 @@ class Comparison:
         if summary.errors:
             return "cannot be judged, as evaluators failed"
         if summary.figure(fault.name) is None or not any(side.answers for side in counts):
-            return "no such score was given (write score, score=category, or 'score < number')"
+            forms = "a boolean's name, score=category, or 'score < number'"
+            return summary.why_absent(fault.name) or f"the score has no such value (write {forms})"
         if not self._comparable(fault):
             return "no service has this score for both sides in one environment"
         return None

@@ -33,7 +33,8 @@ class Threshold:
     def why_missed(self, summary: Summary) -> str | None:
         figure = summary.figure(self.name)
         if figure is None:
-            return f"{self.text}: no such score or category was given (write score=category)"
+            why = summary.why_absent(self.name) or "no such category (write score=category)"
+            return f"{self.text}: {why}"
         if summary.errors:
             return f"{self.text}: cannot be judged, as evaluators failed"
         return None if self.holds_for(figure) else f"{self.text}: it is {figure:.4g}"

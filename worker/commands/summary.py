@@ -72,6 +72,15 @@ class Summary:
             understood = bool(asked) and not misspelt
         return seen[value] / self._given[score] if understood else None
 
+    def why_absent(self, name: str) -> str | None:
+        """None if the score of `name`, or of `name=value`, was given."""
+        if self._given.keys() & {name, name.partition("=")[0]}:
+            return None
+        return (
+            "no such score was given; check its name, that `evaluators` lists its evaluator, "
+            "and that this was not skipped"
+        )
+
     def coverage_table(self) -> Table | None:
         """The worst services come first."""
         checked, unchecked = self.coverage.checked, Counter[str]()

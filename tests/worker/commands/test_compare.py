@@ -50,8 +50,10 @@ def test_a_category_a_false_and_a_number_can_be_bad_and_a_misspelling_is_no_pass
     faults = ["compliance_terms=fail", "refusal_detected=False", "answer_words > 5"]
     faults += ["compliance_terms=fial", "refusal", "answer_words", "refusal_detected > 0"]
     run = compare(answers("v1", 200, 5) + answers("v2", 200, 60), *(f"--bad={f}" for f in faults))
-    verdicts = [line.partition(":")[0] for line in run.stderr.splitlines()[-len(faults) :]]
+    lines = run.stderr.splitlines()[-len(faults) :]
+    verdicts = [line.partition(":")[0] for line in lines]
     assert verdicts == ["worse", "passed", "worse", *["undecided"] * 4]
+    assert ["lists its evaluator" in line for line in lines[3:]] == [False, True, False, False]
 
 
 def test_a_smaller_factor_catches_a_smaller_rise(compare):
@@ -88,7 +90,8 @@ def test_models_need_no_label_and_unchecked_calls_are_no_pass(compare):
 
 
 @pytest.mark.parametrize(
-    ("canary", "advice"), [("v2", "as in variant=v2"), ("prompt=v2", "add `labels: {prompt: ")]
+    ("canary", "advice"),
+    [("v2", "as in variant=v2"), ("prompt=v2", "use model or variant, or add `labels: {prompt: ")],
 )
 def test_a_mistake_is_named_before_anything_is_scored(compare, canary, advice):
     run = compare(answers("v1", 1, 0), canary=canary)
