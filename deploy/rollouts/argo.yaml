@@ -6,7 +6,7 @@ metadata:
   name: evalstream
 spec:
   args:
-    - name: pipeline  # the worker's kafka.group_id
+    - name: pipeline  # the worker's kafka.group_id, which the chart makes NAMESPACE.RELEASE
     - name: service
     - name: variant
     - {name: environment, value: production}  # unknown, if your events name none

@@ -348,5 +348,5 @@ def test_values_that_cannot_work_are_refused(values, complaint):
 def test_the_worker_takes_the_config_of_each_example_in_the_manual(values, tmp_path, monkeypatch):
     for variable in re.findall(r"\$\{(\w+)\}", MANUAL):
         monkeypatch.setenv(variable, "value")
-    release = Release(values, "--set=files.valid_ticket.py=# a grader")
+    release = Release(values, "--set=files.no_empty_promise.py=# a grader")
     assert load(release.mount(tmp_path, STRIMZI), strict=True).chains.all

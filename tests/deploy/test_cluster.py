@@ -90,6 +90,14 @@ def test_the_defaults_are_accepted(cluster, namespace):
     apply_strictly(cluster, namespace, {})
 
 
+def test_the_notes_name_the_broker_the_topics_and_the_pipeline(cluster, namespace):
+    config = {"kafka": {"bootstrap_servers": "a:9092"}, "input": {"topics": ["chats", "spans"]}}
+    upgrade(cluster, namespace, {"config": config})
+    notes = cluster.helm("get", "notes", "shop", "-n", namespace)
+    assert "reads chats, spans from a:9092." in notes
+    assert f"is {namespace}.shop." in notes
+
+
 def test_everything_on_and_the_manual_s_examples_are_accepted(cluster, namespace):
     for kind in ("prometheusrules", "scaledobjects", "servicemonitors"):
         cluster.kubectl("create", "-f", reference(f"schemas/{kind}.yaml"))

@@ -19,6 +19,7 @@ from tests.deploy.prometheus import scraping, write_history
 from tests.rollouts import in_the_manual, tally, templates
 from tests.support import wait_for
 
+PIPELINE = "default.scoring"  # what the chart's command in the manual gives
 EVIDENCE = 'variant:evalstream_scores:evidence6h{value="true"}'
 VARIANTS = {"v1": Counts(900, 18), "v2": Counts(100, 9), "v3": Counts(100, 0), "v4": Counts(1, 0)}
 
@@ -37,10 +38,10 @@ class Hurried(Release):
 @pytest.fixture(scope="module")
 def prometheus(tmp_path_factory):
     """v2 is worse, v3 has passed, and v4 has too few answers. Two days ago, none was rude."""
-    folder, registry = tmp_path_factory.mktemp("rollouts"), Registry("evalstream")
+    folder, registry = tmp_path_factory.mktemp("rollouts"), Registry(PIPELINE)
     release = Hurried({"serviceMonitor": {"enabled": True}, "prometheusRule": {"enabled": True}})
     metrics = ScoreMetrics(registry, load(None).chains, None, ["variant"])
-    labels = 'namespace="llm",pipeline="evalstream",service="support-bot",environment="production"'
+    labels = f'namespace="llm",pipeline="{PIPELINE}",service="support-bot",environment="production"'
     parts = [f'score="rude",{part}' for part in ('value="false"', 'le="+Inf"')]
     past = {f"part:evalstream_scores:increase1h{{{labels},{part}}}": 1000 for part in parts}
     write_history(folder, {(int(time.time()) // 3600 - 48) * 3600: past})
@@ -90,8 +91,7 @@ def test_flagger_s_queries_with_the_manual_s_variables(prometheus):
 
 def test_the_panels_have_data(prometheus):
     drift, canary = (
-        grafana.expand(panel["targets"][0]["expr"], "10m", pipeline="evalstream")
-        for panel in CHANGES
+        grafana.expand(panel["targets"][0]["expr"], "10m", pipeline=PIPELINE) for panel in CHANGES
     )
     ((_, shift),) = wait_for(lambda: prometheus.query(drift))
     assert shift == pytest.approx(0.3, rel=0.2)
