@@ -77,6 +77,9 @@ class Evaluator(ABC):
         """Take one scorer's share of the worker's limits. Gives the batch size that fills it."""
         return 1
 
+    def share(self, common: dict[object, Any]) -> None:  # noqa: B027
+        """Before any starts, a scorer's evaluators may keep here what they can use together."""
+
     def start(self) -> None:  # noqa: B027
         """Load the user's code. Raises SetupError."""
 

@@ -3,8 +3,9 @@
 import time
 import traceback
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from evalstream.evaluators.answer.fields import Field
@@ -82,8 +83,9 @@ class Step:
             outcomes = self.evaluator.evaluate(cards)
             if not (self._prefix or self.evaluator.may_quote):
                 return outcomes
+            publishable = self._masker() if self.evaluator.may_quote else self._prefixed
             return [
-                list(map(self._publishable, outcome)) if isinstance(outcome, list) else outcome
+                list(map(publishable, outcome)) if isinstance(outcome, list) else outcome
                 for outcome in outcomes
             ]
         except Exception as error:  # an error on one card must cost no other score
@@ -91,20 +93,29 @@ class Step:
                 return [Failed(type(error).__name__, traceback.format_exc())]
         return [outcome for card in cards for outcome in self._evaluate([card])]
 
-    def _publishable(self, score: Score) -> Score:
-        if not self.evaluator.may_quote:
-            return replace(score, name=self._full_name(score.name))
-        name, declares = mask(score.name), self.evaluator.declares
-        value = mask(score.value) if isinstance(score.value, str) else score.value
-        comment, metadata = _masked(score.comment), _masked(score.metadata)
-        score = Score(self._full_name(name), value, comment, metadata, score.free_text)
-        undeclared = [kind for kind in score.kinds if not (kind in KINDS or declares(kind))]
-        if not (name == OWN_NAME or declares(name)):
-            undeclared.append(score.name)
-        if isinstance(value, str) and not (score.free_text or declares(value)):
-            undeclared.append(value)
-        score.undeclared = tuple(undeclared)
-        return score
+    def _prefixed(self, score: Score) -> Score:
+        return replace(score, name=self._full_name(score.name))
+
+    def _masker(self) -> Callable[[Score], Score]:
+        """For one batch, in which names, categories and many comments repeat."""
+        masked, declares = cache(mask), cache(self.evaluator.declares)
+
+        def publishable(score: Score) -> Score:
+            name = masked(score.name)
+            value = masked(score.value) if isinstance(score.value, str) else score.value
+            comment = score.comment and masked(score.comment)
+            metadata = score.metadata and _masked(score.metadata, masked)
+            score = Score(self._full_name(name), value, comment, metadata, score.free_text)
+            if metadata:
+                kinds = (kind for kind in score.kinds if not (kind in KINDS or declares(kind)))
+                score.undeclared = tuple(kinds)
+            if not (name == OWN_NAME or declares(name)):
+                score.undeclared += (score.name,)
+            if isinstance(value, str) and not (score.free_text or declares(value)):
+                score.undeclared += (value,)
+            return score
+
+        return publishable
 
     def _full_name(self, score_name: str) -> str:
         return self.name if score_name == OWN_NAME else self._prefix + score_name
@@ -128,17 +139,17 @@ class Step:
         return having, subjects
 
 
-def _masked(value: Any, key: str = "") -> Any:
+def _masked(value: Any, masked: Callable[[str], str], key: str = "") -> Any:
     if isinstance(value, dict):
-        named = ((mask(str(name)), item) for name, item in value.items())
-        return {name: _masked(item, name) for name, item in named}
+        named = ((masked(str(name)), item) for name, item in value.items())
+        return {name: _masked(item, masked, name) for name, item in named}
     if isinstance(value, list):
-        return [_masked(item, key) for item in value]
+        return [_masked(item, masked, key) for item in value]
     if type(value) not in (str, int):
         return value
     # Under a key such as `phone`, bare digits are PII too.
     label = f"{key}: " if key else ""
-    text = mask(f"{label}{value}").removeprefix(label)
+    text = masked(f"{label}{value}").removeprefix(label)
     return value if text == str(value) else text
 
 
@@ -168,6 +179,9 @@ class Chains:
         return max((step.evaluator.divide_among(scorers) for step in self.steps), default=1)
 
     def start(self) -> None:
+        common: dict[object, Any] = {}
+        for step in self.steps:
+            step.evaluator.share(common)
         for step in self.steps:
             try:
                 step.evaluator.start()

@@ -1,8 +1,8 @@
 """`type: python`: Langfuse's `evaluate(ctx)`, with the classes that it uses without importing."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar
 
 from evalstream.evaluators.answer import extract_answer
 from evalstream.evaluators.answer.fields import content_of, json_text, text_of
@@ -107,6 +107,11 @@ _READERS: dict[str, Callable[[Any], Value]] = {
 @dataclass(kw_only=True)
 class LangfuseEvaluator(HostedEvaluator):
     function_name = "evaluate"
+    plain_fields: ClassVar[frozenset[str] | None] = frozenset(
+        each.name
+        for cls in (*INJECTED.values(), ObservationContext, ExperimentContext)
+        for each in fields(cls)
+    )
 
     @property
     def score_names(self) -> None:
@@ -130,8 +135,11 @@ class LangfuseEvaluator(HostedEvaluator):
     def injected_names(self) -> dict[str, Any]:
         return INJECTED
 
-    def call(self, function: Function, payloads: list[Any]) -> list[list[OwnScore] | Failed]:
-        return [scores_of(function(context_of(payload))) for payload in payloads]
+    def argument(self, payload: dict[str, Any]) -> EvaluationContext:
+        return context_of(payload)
+
+    def call(self, function: Function, arguments: list[Any]) -> list[list[OwnScore] | Failed]:
+        return [scores_of(function(context)) for context in arguments]
 
     def evaluate(self, cards: list[Scorecard]) -> list[Outcome]:
         """Langfuse's own templates return no scores where they have nothing to grade."""

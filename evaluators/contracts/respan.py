@@ -74,6 +74,7 @@ class Grader(HostedEvaluator):
     output_type: OutputType | None = None
 
     function_name = "main"
+    plain_fields = frozenset()
 
     def domain(self, score_name: str) -> Domain | None:
         if _READERS[self.output_type] in (as_number, _as_percentage):
@@ -98,6 +99,6 @@ class Grader(HostedEvaluator):
         }
         return {key: value for key, value in inputs.items() if value is not None}
 
-    def call(self, function: Function, payloads: list[Any]) -> list[list[Score] | Failed]:
+    def call(self, function: Function, arguments: list[Any]) -> list[list[Score] | Failed]:
         read, free_text = _READERS[self.output_type], self.output_type in _FREE_TEXT
-        return [[Score(OWN_NAME, read(function(each)), free_text=free_text)] for each in payloads]
+        return [[Score(OWN_NAME, read(function(each)), free_text=free_text)] for each in arguments]

@@ -50,6 +50,9 @@ class DataFrameEvaluator(HostedEvaluator):
         columns = _DEFAULT_COLUMNS | self.columns
         return observation.id, {name: _cell(each, observation) for name, each in columns.items()}
 
+    def payload_kind(self) -> object:
+        return type(self), tuple(self.columns.items())
+
     def injected_names(self) -> dict[str, Any]:
         try:
             import numpy
@@ -62,11 +65,11 @@ class DataFrameEvaluator(HostedEvaluator):
             ) from None
         return {"pd": pandas, "np": numpy}
 
-    def call(self, function: Function, payloads: list[Any]) -> list[list[Score] | Failed]:
-        uids = [uid for uid, _ in payloads]
+    def call(self, function: Function, arguments: list[Any]) -> list[list[Score] | Failed]:
+        uids = [uid for uid, _ in arguments]
         if len(set(uids)) < len(uids):  # `df.loc` would give several rows for one id
             uids = [f"{uid}#{position}" for position, uid in enumerate(uids)]
-        rows = _rows_by_uid(function(_frame(uids, [row for _, row in payloads])))
+        rows = _rows_by_uid(function(_frame(uids, [row for _, row in arguments])))
         return [self._outcome(rows.get(uid)) for uid in uids]
 
     def _outcome(self, row: tuple[Any, Any] | None) -> list[Score] | Failed:

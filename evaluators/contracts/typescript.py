@@ -5,15 +5,19 @@ from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from typing import Any
 
+import msgspec
+
 from evalstream.evaluators.contracts.langfuse import LangfuseEvaluator, context_of, scores_of
-from evalstream.evaluators.hosts.hosted import Runtime
 from evalstream.evaluators.hosts.node import Node, read_script
 from evalstream.evaluators.hosts.source import Source
+from evalstream.evaluators.hosts.supervisor import Runtime
 from evalstream.evaluators.observation import Observation
 
 
 @dataclass(kw_only=True)
 class TypeScriptEvaluator(LangfuseEvaluator):
+    plain_fields = None  # only Python files share a host
+
     def read_source(self) -> Source:
         return read_script(self.path)
 
@@ -23,6 +27,9 @@ class TypeScriptEvaluator(LangfuseEvaluator):
     def payload(self, observation: Observation) -> dict[str, Any]:
         context = _in_camel_case(context_of(super().payload(observation)))
         return {key: part for key, part in context.items() if part is not None}
+
+    def pack(self, payload: object) -> bytes:
+        return msgspec.json.encode(payload)
 
 
 def _in_camel_case(value: Any) -> Any:

@@ -4,12 +4,15 @@ import os
 import pickle
 import signal
 import sys
+import time
+from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 
 from evalstream.evaluators.evaluator import SetupError
 from evalstream.evaluators.hosts.child import STOP_SIGNALS, Channel
-from evalstream.evaluators.hosts.hosted import OUT_OF_MEMORY_STATUS, HostedEvaluator
+from evalstream.evaluators.hosts.hosted import HostedEvaluator
 from evalstream.evaluators.hosts.results import (
     MAX_RESULT_BYTES,
     TOO_LARGE,
@@ -18,36 +21,40 @@ from evalstream.evaluators.hosts.results import (
     encodable,
     shorten,
 )
-from evalstream.evaluators.hosts.source import line_in, load_function, users_traceback
+from evalstream.evaluators.hosts.source import line_in, load_function, move_in, users_traceback
+from evalstream.evaluators.hosts.supervisor import OUT_OF_MEMORY_STATUS
 from evalstream.evaluators.score import Failed, Score
 
 _MAX_TYPE_NAME = 60
+# A shared host reports this often, so that only a slow call looks like a timeout.
+_REPORT_SECONDS = 0.005
 
 _encode = msgspec.msgpack.Encoder().encode
 
 
-class Host:
-    def __init__(self, evaluator: HostedEvaluator) -> None:
+class LoadedFile:
+    def __init__(self, evaluator: HostedEvaluator, printed: Printed) -> None:
         """Raises SetupError."""
-        self._evaluator = evaluator
-        self._printed = Printed()
-        sys.stdout, sys.stderr = self._printed.as_text_stream(), self._printed.as_text_stream()
+        self._evaluator, self._printed = evaluator, printed
         self._function = load_function(
             evaluator.source, evaluator.function_name, evaluator.injected_names()
         )
+        self.contract = type(evaluator)
 
-    def reply_to(self, payloads: list[bytes]) -> bytes:
+    def unpack(self, payload: bytes) -> Any:
+        return self._evaluator.argument(pickle.loads(payload))
+
+    def reply_to(self, arguments: Iterable[Any]) -> list[msgspec.Raw | Failed] | Failed:
         self._printed.tail.clear()
         try:
-            outcomes = self._evaluator.call(self._function, list(map(pickle.loads, payloads)))
-            return _encode(list(map(_bounded, outcomes)))
+            return list(map(_bounded, self._evaluator.call(self._function, list(arguments))))
         except MemoryError:
             raise
         except InvalidResult as error:
             failure = error.failure
         except BaseException as error:  # `sys.exit` too
             failure = self._failure(error)
-        return _encode(Failed(failure.reason, self._printed.after(failure.detail or "")))
+        return Failed(failure.reason, self._printed.after(failure.detail or ""))
 
     def _failure(self, error: BaseException) -> Failed:
         source = self._evaluator.source
@@ -62,15 +69,51 @@ def _bounded(outcome: list[Score] | Failed) -> msgspec.Raw | Failed:
 
 
 def serve(channel: Channel) -> None:
+    program = pickle.loads(channel.receive())
+    printed = Printed()
+    sys.stdout, sys.stderr = printed.as_text_stream(), printed.as_text_stream()
     try:
-        host = Host(pickle.loads(channel.receive()))
+        if isinstance(program, dict):
+            files = {key: LoadedFile(each, printed) for key, each in program.items()}
+            _serve_shared(channel, files)
+        else:
+            move_in(program.source)
+            _serve_alone(channel, LoadedFile(program, printed))
     except SetupError as error:
         channel.send(shorten(str(error)).encode())
-        return
+
+
+def _serve_alone(channel: Channel, file: LoadedFile) -> None:
     channel.send(b"")
     while True:
         for call in pickle.loads(channel.receive()):
-            channel.send(host.reply_to(call))
+            channel.send(_encode(file.reply_to(map(file.unpack, call))))
+
+
+def _serve_shared(channel: Channel, files: dict[int, LoadedFile]) -> None:
+    """A self-contained file cannot change its argument, so one copy serves them all."""
+    arguments: dict[type, list[Any]] = {}
+    channel.send(b"")
+    while True:
+        key, payloads = pickle.loads(channel.receive())
+        file = files[key]
+        if payloads is not None:
+            arguments.pop(file.contract, None)  # so that two batches are never held at once
+            arguments[file.contract] = list(map(file.unpack, payloads))
+        _report_in_bulk(channel, file, arguments[file.contract])
+
+
+def _report_in_bulk(channel: Channel, file: LoadedFile, arguments: list[Any]) -> None:
+    unsent: list[msgspec.Raw | Failed] = []
+    due = time.monotonic() + _REPORT_SECONDS
+    for argument in arguments:
+        reply = file.reply_to((argument,))
+        unsent += [reply] if isinstance(reply, Failed) else reply
+        if time.monotonic() > due:
+            channel.send(_encode(unsent))
+            unsent, due = [], time.monotonic() + _REPORT_SECONDS
+    if unsent:
+        channel.send(_encode(unsent))
 
 
 def main() -> None:

@@ -1,256 +1,50 @@
-"""Calls a function in a user's file, which is loaded in a process of its own: a host.
+"""Calls a function in a user's file, which is loaded in another process: a host."""
 
-The scorer sends the program and gets back why it cannot be loaded, or an empty frame. Then it sends
-lists of calls, each a list of payloads, and gets one `Reply` for each call as soon as that is done.
-"""
-
-import contextlib
 import pickle
-import socket
-import subprocess
-import time
-from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Iterator
+from abc import abstractmethod
 from dataclasses import dataclass, field
+from operator import is_
 from pathlib import Path
 from typing import Any, ClassVar
 
-import msgspec
-
-from evalstream.evaluators.evaluator import Evaluator, SetupError
-from evalstream.evaluators.hosts.child import Channel, ProcessGroup, describe_exit, python_command
-from evalstream.evaluators.hosts.limits import SUSPENDED, Limits, Suspension
+from evalstream.evaluators.evaluator import Evaluator
+from evalstream.evaluators.hosts.limits import Limits
+from evalstream.evaluators.hosts.self_contained import is_self_contained
+from evalstream.evaluators.hosts.shared import SharedHost
 from evalstream.evaluators.hosts.source import Function, Source, spells_out
+from evalstream.evaluators.hosts.supervisor import Python, Runtime, Supervisor
 from evalstream.evaluators.observation import Observation
 from evalstream.evaluators.score import Failed, Outcome, Score, Skipped
 from evalstream.evaluators.scorecard import Scorecard
 
-LOAD_SECONDS = 60.0
-
-# An outcome for each payload, or the failure of the whole call.
-Reply = list[list[Score] | Failed] | Failed
-
-# A host that is out of memory may be unable to say so in any other way.
-OUT_OF_MEMORY_STATUS = 113
-
-_decode_reply = msgspec.msgpack.Decoder(Reply).decode
-
 
 @dataclass
-class Runtime(ABC):
-    """What differs between the hosts of different languages."""
+class Packed:
+    """The payloads of the latest batch, which the next evaluator of the contract needs too."""
 
-    path: Path
-    program: bytes  # the first frame
-    limits: Limits
+    cards: list[Scorecard] = field(default_factory=list)
+    payloads: list[bytes] = field(default_factory=list)
+    skipped: dict[int, Skipped] = field(default_factory=dict)  # by the card's position
 
-    # What a process reserves for itself, beyond `memory_mb`.
-    reserved_mb: ClassVar[int] = 0
-    out_of_memory_statuses: ClassVar[tuple[int, ...]] = (OUT_OF_MEMORY_STATUS,)
-
-    @abstractmethod
-    def command(self, connection: socket.socket) -> list[str]:
-        """Raises SetupError."""
-
-    def loaded(self, pid: int) -> None:  # noqa: B027
-        """Runs before a new host's first call."""
-
-    @abstractmethod
-    def pack(self, payload: object) -> bytes:
-        """Packed one by one, payloads share nothing that a call could change for the next."""
-
-    @abstractmethod
-    def request(self, calls: list[list[bytes]]) -> bytes: ...
-
-    @abstractmethod
-    def reply(self, frame: bytes) -> Reply:
-        """Raises msgspec.DecodeError."""
-
-
-class Python(Runtime):
-    """The other end is in `host.py`. The program is the pickled evaluator."""
-
-    def command(self, connection: socket.socket) -> list[str]:
-        return python_command(f"{__package__}.host", connection)
-
-    def pack(self, payload: object) -> bytes:
-        return pickle.dumps(payload)
-
-    def request(self, calls: list[list[bytes]]) -> bytes:
-        return pickle.dumps(calls)
-
-    def reply(self, frame: bytes) -> Reply:
-        return _decode_reply(frame)
-
-
-class HostLost(Exception):
-    """The host died or was killed during a call."""
-
-    def __init__(self, failure: Failed, seconds: float) -> None:
-        self.failure = failure
-        self.seconds = seconds  # spent on the call, and to be spent on loading a new host
-
-
-class HostProcess:
-    """The scorer's handle on one host."""
-
-    def __init__(self, runtime: Runtime) -> None:
-        """Loads the program. Raises SetupError."""
-        path, limits = runtime.path, runtime.limits
-        self._runtime, self._limits = runtime, limits
-        started = time.monotonic()
-        try:
-            self._spawn()
-        except OSError as error:
-            raise SetupError(f"{path}: cannot start a process: {error}") from None
-        allowed = max(LOAD_SECONDS, limits.timeout_seconds)
-        try:
-            self._channel.wait_at_most(allowed)
-            self._channel.send(runtime.program)
-            problem = self._channel.receive().decode()
-        except TimeoutError:
-            self.kill()
-            raise SetupError(f"{path}: still loading after {allowed:g} seconds") from None
-        except (OSError, EOFError):
-            raise SetupError(f"{path}: while loading, {self._cause_of_death().detail}") from None
-        if problem:
-            self.kill()
-            raise SetupError(problem)
-        runtime.loaded(self._group.process.pid)
-        self._channel.wait_at_most(limits.timeout_seconds)
-        self._load_seconds = time.monotonic() - started
-
-    @property
-    def alive(self) -> bool:
-        return self._group.process.poll() is None
-
-    def run(self, calls: list[list[bytes]]) -> Iterator[Reply]:
-        """A reply for each call, each within its own time limit. Raises HostLost."""
-        started = time.monotonic()
-        try:
-            self._channel.send(self._runtime.request(calls))
-            for _ in calls:
-                yield self._runtime.reply(self._channel.receive())
-                started = time.monotonic()
-            return
-        except TimeoutError:
-            self.kill()
-            failure = self._limits.timed_out()
-        except (OSError, EOFError, msgspec.DecodeError):
-            failure = self._cause_of_death()
-        raise HostLost(failure, time.monotonic() - started + self._load_seconds)
-
-    def kill(self) -> int:
-        status = self._group.kill()
-        self._channel.close()
-        return status
-
-    def _spawn(self) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs, contextlib.ExitStack() as on_failure:
-            self._channel = on_failure.enter_context(contextlib.closing(Channel(ours)))
-            self._group = ProcessGroup(
-                self._runtime.command(theirs),
-                self._limits,
-                reserved_mb=self._runtime.reserved_mb,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-            )
-            on_failure.pop_all()
-
-    def _cause_of_death(self) -> Failed:
-        status = self.kill()
-        if status in self._runtime.out_of_memory_statuses:
-            return self._limits.out_of_memory()
-        return Failed("crashed", describe_exit(status))
-
-
-# After losing a host to a call of many rows, so that further bad rows do not cost two hosts each.
-ROW_BY_ROW_SECONDS = 60.0
-REST_AFTER_FAILED_LOAD_SECONDS = 30.0
-
-
-class Batch:
-    """Payloads on their way to outcomes. A call is a range of their positions."""
-
-    def __init__(self, payloads: list[bytes], rows_per_call: int) -> None:
-        self._payloads = payloads
-        self.outcomes: list[Outcome] = [SUSPENDED] * len(payloads)
-        rows = range(len(payloads))
-        self.calls = deque(rows[start : start + rows_per_call] for start in rows[::rows_per_call])
-
-    def request(self) -> list[list[bytes]]:
-        return [self._payloads[call.start : call.stop] for call in self.calls]
-
-    def settle_next_call(self, reply: Reply) -> None:
-        call = self.calls.popleft()
-        if not isinstance(reply, Failed):
-            self.outcomes[call.start : call.stop] = reply
-        elif len(call) == 1:
-            self.outcomes[call.start] = reply
-        else:
-            self.calls.extend(range(row, row + 1) for row in call)
-
-    def split_calls(self) -> None:
-        self.calls = deque(range(row, row + 1) for call in self.calls for row in call)
-
-
-class Supervisor:
-    """Gets a batch through a host, so that a failure costs only the observation behind it."""
-
-    def __init__(self, runtime: Runtime) -> None:
-        """Loads the program. Raises SetupError."""
-        self._runtime = runtime
-        self._host = HostProcess(runtime)
-        self._suspension = Suspension(runtime.limits.timeout_seconds)
-        self._row_by_row_until = 0.0
-
-    def run(self, payloads: list[object], rows_per_call: int) -> list[Outcome]:
-        packed = list(map(self._runtime.pack, payloads))
-        batch = Batch(packed, 1 if time.monotonic() < self._row_by_row_until else rows_per_call)
-        while batch.calls and not self._suspension.active:
-            try:
-                for reply in self._living_host().run(batch.request()):
-                    batch.settle_next_call(reply)
-            except HostLost as loss:
-                self._blame(batch, loss)
-            except SetupError as error:
-                batch.settle_next_call(Failed("cannot_start", str(error)))
-                self._suspension.begin(REST_AFTER_FAILED_LOAD_SECONDS)
-        return batch.outcomes
-
-    def close(self) -> None:
-        self._host.kill()
-
-    def _living_host(self) -> HostProcess:
-        if not self._host.alive:
-            self._host.kill()
-            self._host = HostProcess(self._runtime)
-        return self._host
-
-    def _blame(self, batch: Batch, loss: HostLost) -> None:
-        if len(batch.calls[0]) == 1:
-            batch.settle_next_call(loss.failure)
-            self._suspension.record_failure(loss.seconds)
-        else:
-            batch.split_calls()
-            self._row_by_row_until = time.monotonic() + ROW_BY_ROW_SECONDS
+    def is_of(self, cards: list[Scorecard]) -> bool:
+        return len(cards) == len(self.cards) and all(map(is_, cards, self.cards))
 
 
 @dataclass(kw_only=True)
 class HostedEvaluator(Limits, Evaluator):
-    """A contract. `payload` runs in the scorer; `injected_names` and `call` run in the host."""
+    """A contract. `payload` and `pack` run in the scorer; `argument` and `call` in the host."""
 
     path: Path
     categories: list[str] = field(default_factory=list)
     source: Source = field(init=False, repr=False)
     _supervisor: Supervisor | None = field(init=False, default=None, repr=False)
+    _shared: SharedHost | None = field(init=False, default=None, repr=False)
+    _packed: Packed = field(init=False, default_factory=Packed, repr=False)
 
     function_name: ClassVar[str]
     rows_per_call: ClassVar[int] = 1
+    # The attributes of what the function is given, if that is plain data. Else no host is shared.
+    plain_fields: ClassVar[frozenset[str] | None] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -260,6 +54,10 @@ class HostedEvaluator(Limits, Evaluator):
     def read_source(self) -> Source:
         return Source.read(self.path)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A host gets the options and the source, and nothing of other evaluators or events."""
+        return vars(self) | {"_supervisor": None, "_shared": None, "_packed": Packed()}
+
     def runtime(self) -> Runtime:
         return Python(self.path, pickle.dumps(self), self)
 
@@ -267,13 +65,24 @@ class HostedEvaluator(Limits, Evaluator):
     def payload(self, observation: Observation) -> object | Skipped:
         """What `call` needs to know of the observation."""
 
+    def payload_kind(self) -> object:
+        """Equal for evaluators that make the same payloads."""
+        return type(self)
+
+    def pack(self, payload: object) -> bytes:
+        """Packed one by one, payloads share nothing that a call could change for the next."""
+        return pickle.dumps(payload)
+
+    def argument(self, payload: Any) -> Any:
+        return payload
+
     def injected_names(self) -> dict[str, Any]:
         """What the file may use without importing it. Raises SetupError."""
         return {}
 
     @abstractmethod
-    def call(self, function: Function, payloads: list[Any]) -> list[list[Score] | Failed]:
-        """An outcome for each payload. Raises InvalidResult, and whatever the function does."""
+    def call(self, function: Function, arguments: list[Any]) -> list[list[Score] | Failed]:
+        """An outcome for each argument. Raises InvalidResult, and whatever the function does."""
 
     @property
     def default_name(self) -> str:
@@ -285,17 +94,41 @@ class HostedEvaluator(Limits, Evaluator):
     def identity(self) -> object:
         return self.source.digest, sorted(self.env)  # the variables' values may be secrets
 
+    def share(self, common: dict[object, Any]) -> None:
+        self._packed = common.setdefault((Packed, self.payload_kind()), Packed())
+        if self.plain_fields is not None and is_self_contained(
+            self.source.text, self.injected_names().keys(), self.plain_fields
+        ):
+            limits = self.timeout_seconds, self.memory_mb, frozenset(self.env.items())
+            self._shared = common.setdefault((SharedHost, limits), SharedHost(self.path, self))
+            self._shared.admit(self)
+
     def start(self) -> None:
         self._supervisor = Supervisor(self.runtime())
+        if not (self._shared and self._shared.holds(self)):
+            self._supervisor.start()
 
     def evaluate(self, cards: list[Scorecard]) -> list[Outcome]:
         assert self._supervisor, "not started"
-        payloads = [self.payload(card.observation) for card in cards]
-        wanted = [payload for payload in payloads if not isinstance(payload, Skipped)]
-        outcomes = iter(self._supervisor.run(wanted, self.rows_per_call))
-        return [payload if isinstance(payload, Skipped) else next(outcomes) for payload in payloads]
+        packed = self._packed_for(cards)
+        outcomes = self._shared.run(self, packed.payloads) if self._shared else None
+        if outcomes is None:
+            outcomes = self._supervisor.run(packed.payloads, self.rows_per_call)
+        for position, skipped in packed.skipped.items():
+            outcomes.insert(position, skipped)
+        return outcomes
 
     def close(self) -> None:
-        if self._supervisor:
-            self._supervisor.close()
-            self._supervisor = None
+        for hosting in (self._supervisor, self._shared):
+            if hosting:
+                hosting.close()
+        self._supervisor = self._shared = None
+
+    def _packed_for(self, cards: list[Scorecard]) -> Packed:
+        packed = self._packed
+        if not packed.is_of(cards):
+            made = [self.payload(card.observation) for card in cards]
+            packed.payloads = [self.pack(each) for each in made if not isinstance(each, Skipped)]
+            packed.skipped = {at: each for at, each in enumerate(made) if isinstance(each, Skipped)}
+            packed.cards = list(cards)
+        return packed

@@ -16,7 +16,6 @@ from typing import Any
 import msgspec
 
 from evalstream.evaluators.evaluator import SetupError
-from evalstream.evaluators.hosts.hosted import OUT_OF_MEMORY_STATUS, Reply, Runtime
 from evalstream.evaluators.hosts.limits import Limits
 from evalstream.evaluators.hosts.results import (
     KEPT_BYTES,
@@ -27,6 +26,7 @@ from evalstream.evaluators.hosts.results import (
     shorten,
 )
 from evalstream.evaluators.hosts.source import Source
+from evalstream.evaluators.hosts.supervisor import OUT_OF_MEMORY_STATUS, Reply, Runtime
 from evalstream.evaluators.score import Failed, Score
 
 _HOST = Path(__file__).with_name("node_host.cjs")
@@ -93,9 +93,6 @@ class Node(Runtime):
                 (kib,) = re.findall(r"VmData:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
                 most = int(kib) * 1024 + (self.limits.memory_mb + _SLACK_MB) * 2**20
                 resource.prlimit(pid, resource.RLIMIT_DATA, (most, most))
-
-    def pack(self, payload: object) -> bytes:
-        return msgspec.json.encode(payload)
 
     def request(self, calls: list[list[bytes]]) -> bytes:
         return b"\n".join(payload for (payload,) in calls)

@@ -16,7 +16,7 @@ from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import decode_source
 from pathlib import Path
-from types import ModuleType
+from types import CoroutineType, ModuleType
 from typing import Any
 
 from evalstream.evaluators.evaluator import SetupError
@@ -34,7 +34,7 @@ class Source:
         """Raises ValueError, with the file and line."""
         try:
             text = decode_source(path.read_bytes())
-            tree = _parse(text)
+            tree = parse(text)
         except OSError as error:
             raise ValueError(f"cannot read {path}: {error.strerror}") from None
         except SyntaxError as error:
@@ -46,7 +46,7 @@ class Source:
         for sibling in _siblings(tree, path.parent, seen={path}):
             digest.update(sibling)
             with contextlib.suppress(SyntaxError, ValueError):
-                wording.update(_wording(_parse(sibling)))
+                wording.update(_wording(parse(sibling)))
         return cls(path, text, digest.hexdigest(), "\n".join(wording))
 
 
@@ -69,7 +69,7 @@ def _wording(tree: ast.Module) -> Iterator[str]:
                 yield from (name, name.lower())  # as an enum's member may be returned
 
 
-def _parse(text: str | bytes) -> ast.Module:
+def parse(text: str | bytes) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):  # they would land among the JSON logs
         return ast.parse(text)
 
@@ -83,7 +83,7 @@ def _siblings(tree: ast.Module, folder: Path, seen: set[Path]) -> Iterator[bytes
                 seen.add(path)
                 try:
                     yield (content := path.read_bytes())
-                    yield from _siblings(_parse(content), folder, seen)
+                    yield from _siblings(parse(content), folder, seen)
                 except (OSError, SyntaxError, ValueError):
                     continue  # a library, or an error that the import itself will report
 
@@ -116,7 +116,7 @@ def load_function(source: Source, name: str, injected: dict[str, Any]) -> Functi
 
     def call(argument: Any) -> Any:
         result = function(argument)
-        return _event_loop().run_until_complete(result) if inspect.iscoroutine(result) else result
+        return _event_loop().run_until_complete(result) if type(result) is CoroutineType else result
 
     return call
 
@@ -147,18 +147,25 @@ class _OwnFolder:
         return PathFinder.find_spec(name, [str(self.folder.parent)]) if is_own else None
 
 
+def move_in(source: Source) -> None:
+    """Makes this process the file's own, before it is loaded. Raises SetupError."""
+    # Last, so that an evaluator called `email.py` hides no library.
+    sys.path.append(str(source.path.parent))
+    sys.meta_path.append(_OwnFolder(source.path.parent))
+    sys.argv = [str(source.path)]
+    try:
+        os.chdir(source.path.parent)
+    except OSError as error:
+        raise SetupError(f"{source.path}: cannot enter its folder: {error.strerror}") from None
+
+
 def _run_file(source: Source, injected: dict[str, Any]) -> ModuleType:
     filename = str(source.path)
     module = sys.modules[_MODULE_NAME] = ModuleType(_MODULE_NAME)
     vars(module).update(injected, __file__=filename)
     # The text that was versioned runs, and tracebacks quote it, whatever is on the disk by now.
     linecache.cache[filename] = (len(source.text), None, source.text.splitlines(True), filename)
-    # Last, so that an evaluator called `email.py` hides no library.
-    sys.path.append(str(source.path.parent))
-    sys.meta_path.append(_OwnFolder(source.path.parent))
-    sys.argv = [filename]
     try:
-        os.chdir(source.path.parent)
         exec(compile(source.text, filename, "exec"), vars(module))
     except MemoryError:
         raise

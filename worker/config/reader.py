@@ -15,7 +15,7 @@ from evalstream.evaluators.answer.fields import Field
 from evalstream.evaluators.builtin import CHECKS
 from evalstream.evaluators.chain import Step, StepOptions
 from evalstream.evaluators.chain.conditions import BOOLEANS, Condition, parse_condition
-from evalstream.evaluators.contracts import CONTRACTS
+from evalstream.evaluators.contracts.table import CONTRACTS
 from evalstream.evaluators.evaluator import ConfigFolder, Evaluator, OtherKeys
 from evalstream.evaluators.judges import JUDGES
 from evalstream.worker.config.document import Node

@@ -3,7 +3,7 @@
 import pytest
 
 from evalstream.evaluators.evaluator import SetupError
-from evalstream.evaluators.hosts import hosted
+from evalstream.evaluators.hosts import supervisor
 from evalstream.worker.errors import ConfigError
 from tests.evaluators.bench import Bench, brief, outcomes_of
 from tests.support import evalstream
@@ -46,7 +46,7 @@ def test_loading_has_a_limit_of_its_own(bench, monkeypatch):
     path = bench.write("g.py", f"import time; time.sleep(1)\n{FINE}")
     grader = {"type": "grader", "path": path, "timeout_seconds": 0.5}
     assert brief(bench.outcomes(grader, ["a"])) == [True]
-    monkeypatch.setattr(hosted, "LOAD_SECONDS", 0.5)
+    monkeypatch.setattr(supervisor, "LOAD_SECONDS", 0.5)
     with pytest.raises(SetupError, match=r"still loading after 0\.5 seconds"):
         bench.outcomes(grader, [])
 

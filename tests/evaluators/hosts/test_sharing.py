@@ -1,0 +1,193 @@
+"""Files share a host only where their scores cannot show it."""
+
+import os
+import signal
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from evalstream.evaluators.contracts.langfuse import INJECTED, LangfuseEvaluator
+from evalstream.evaluators.evaluator import SetupError
+from evalstream.evaluators.hosts.self_contained import is_self_contained
+from evalstream.evaluators.scorecard import Scorecard
+from tests.evaluators.bench import PATIENT
+from tests.evaluators.contracts.test_published_examples import document, programs
+from tests.evaluators.hosts.test_misbehaviour import running
+from tests.support import observe, wait_for
+
+
+def may_share(text):
+    return is_self_contained(text, INJECTED.keys(), LangfuseEvaluator.plain_fields)
+
+
+def file(top, body):
+    return f"{top}\ndef evaluate(ctx):\n    " + body.replace("\n", "\n    ")
+
+
+def test_langfuses_examples_may_share():
+    assert list(map(may_share, programs(document("langfuse-examples")))) == [True] * 10
+
+
+@pytest.mark.parametrize(
+    ("top", "body"),
+    [
+        ("import re\nALL = [re.compile(p, re.I) for p in 'a b'.split()]", "ALL[0].search('a')"),
+        ("WORDS = ['a']", "hits = []\nfor word in WORDS: hits.append(word)"),
+        ("", "n = 0\nn += 1\ncounts: dict = {}\ncounts['a'] = n"),
+        ("from collections import Counter", "Counter('abc').most_common(1)"),
+        ("def helper(a: str, b=(1, 2)) -> bool: return a", "print(helper(ctx.observation.input))"),
+    ],
+)
+def test_a_file_that_only_computes_may_share(top, body):
+    assert may_share(file(top, body))
+
+
+@pytest.mark.parametrize(
+    ("top", "body"),
+    [
+        # It reaches outside.
+        ("import os", "pass"),
+        ("", "import random"),
+        ("import sibling", "pass"),
+        ("from . import json", "pass"),
+        ("from json import decoder", "pass"),
+        ("from re import *", "pass"),
+        ("import json", "json.codecs.sys.exit()"),
+        ("import json\ndef other(): json = []", "json.codecs"),
+        ("", "open('data')"),
+        ("", "__import__('os')"),
+        ("", "getattr(ctx, 'x')"),
+        ("", "ctx.__class__"),
+        ("", "(x for x in 'a').gi_frame"),
+        # It changes what others use.
+        ("import json", "json.loads = len"),
+        ("import json", "del json.loads"),
+        ("", "Score.name = 1"),
+        ("def other(): Score = []", "Score.mro()"),
+        ("", "ctx.observation.metadata.clear()"),
+        ("", "ctx.observation.input[0] = 1"),
+        ("", "del ctx.observation.input[0]"),
+        ("", "turns = ctx.observation.input\nturns += [1]"),
+        ("", "turns = []\nturns = ctx.observation.input\nturns.pop()"),
+        ("", "turns = []\nfor turns in [ctx.observation.input]: turns.pop()"),
+        ("", "both = [ctx.observation.input]\nboth[0] += [1]"),
+        ("def list(same): return same", "turns = list(ctx.observation.input)\nturns.pop()"),
+        ("def empty(turns): turns.clear()", "turns = []\nempty(ctx.observation.input)"),
+        # It remembers earlier calls.
+        ("calls = 0", "global calls\ncalls += 1"),
+        ("seen = set()", "seen.add(1)"),
+        ("seen = set()", "set.add(seen, 1)"),
+        ("seen = {}", "seen[1] = 1"),
+        ("a = b = []", "a.append(1)"),
+        ("def note(seen=[]): seen.append(1)", "note()"),
+        ("def tick(numbers=iter(range(9))): return next(numbers)", "tick()"),
+        ("numbers = (n for n in range(9))", "next(numbers)"),
+        ("import re\nfound = re.finditer('a', 'aa')", "next(found)"),
+        ("from re import finditer as dict\nfound = dict('a', 'aa')", "next(found)"),
+        ("def make():\n    seen = []\n    return lambda: seen.append(1)\nnote = make()", "note()"),
+        ("def once(f):\n    seen = []\n    return lambda c: seen.append(c)\n@once", "pass"),
+        ("class Later:\n    pass", "pass"),
+        # It could take a lack of memory for a score.
+        ("", "try: pass\nexcept Exception: pass"),
+        ("", "try: pass\nexcept: pass"),
+        ("", "try: pass\nfinally: return 1"),
+    ],
+)
+def test_any_other_file_may_not(top, body):
+    assert not may_share(file(top, body))
+
+
+def hosts():
+    tasks = Path("/proc/self/task").iterdir()
+    children = [pid for task in tasks for pid in (task / "children").read_text().split()]
+    commands = {int(pid): Path(f"/proc/{pid}/cmdline").read_text() for pid in children}
+    return {pid for pid, command in commands.items() if "hosts.host" in command}
+
+
+def grader(bench, name, source, **options):
+    return {"type": "grader", "path": bench.write(f"{name}.py", source), **PATIENT, **options}
+
+
+@contextmanager
+def started(bench, *evaluators):
+    """Gives a function from outputs to each one's values and reasons, by name."""
+    chains = bench.chains(*evaluators)
+
+    def score(*outputs):
+        cards = [Scorecard(observe(output)) for output in outputs]
+        chains.run(cards)
+        return [
+            {name: card.value(name) for name in card.scores}
+            | {name: failure.reason for name, failure in card.errors.items()}
+            | card.skipped
+            for card in cards
+        ]
+
+    try:
+        chains.start()
+        yield score
+    finally:
+        chains.close()
+
+
+SIZE = "def main(inputs): return len(inputs['output'])"
+
+
+def test_contracts_share_a_host_and_each_gets_its_own_events(bench):
+    words = "def evaluate(ctx): return {'scores': [Score(len(ctx.observation.output or ''), 'n')]}"
+    evaluators = [
+        grader(bench, "first", SIZE),
+        {"type": "python", "path": bench.write("n.py", words), **PATIENT},
+        grader(bench, "second", SIZE),
+        grader(bench, "long", SIZE, when={"scores.n": {"gt": 1}}),
+        grader(bench, "last", SIZE),
+    ]
+    with started(bench, *evaluators) as score:
+        assert len(hosts()) == 1
+        sizes = ("first", "second", "last")
+        assert score("a", None, "abc") == [
+            dict.fromkeys(sizes, 1) | {"n": 1, "long": "condition"},
+            dict.fromkeys(sizes, "no_answer") | {"n": 0, "long": "condition"},
+            dict.fromkeys(sizes, 3) | {"n": 3, "long": 3},
+        ]
+        (host,) = hosts()
+        os.kill(host, signal.SIGKILL)
+        wait_for(lambda: not running(host))
+        assert score("ab") == [dict.fromkeys([*sizes, "n", "long"], 2)]
+        assert len(hosts()) == 1
+    assert not hosts()
+
+
+def test_other_limits_or_variables_get_another_host(bench):
+    options = [{}, {}, {"env": {"KEY": "secret"}}, {"memory_mb": 128}]
+    with started(bench, *(grader(bench, f"g{n}", SIZE, **each) for n, each in enumerate(options))):
+        assert len(hosts()) == 3
+
+
+@pytest.mark.parametrize(
+    ("act", "reason", "hosts_after"),
+    [
+        ("while True: pass", "timeout", 2),
+        ("return len('a' * 2**31)", "out_of_memory", 2),
+        ("return {}[1]", "KeyError at line 3", 1),
+    ],
+)
+def test_a_fault_costs_only_its_own_score(bench, act, reason, hosts_after):
+    unruly = f"def main(inputs):\n    if inputs['output'] == 'bad':\n        {act}\n    return 0"
+    sources = {"before": SIZE, "unruly": unruly, "after": SIZE}
+    limit = {"timeout_seconds": 0.5} if reason == "timeout" else {}
+    with started(bench, *(grader(bench, *each, **limit) for each in sources.items())) as score:
+        assert len(hosts()) == 1
+        assert score("a", "bad", "ab") == [
+            {"before": size, "unruly": outcome, "after": size}
+            for size, outcome in [(1, 0), (3, reason), (2, 0)]
+        ]
+        assert len(hosts()) >= hosts_after
+
+
+def test_a_file_that_cannot_load_is_the_one_that_is_named(bench):
+    evaluators = grader(bench, "fine", SIZE), grader(bench, "hog", f"A = 'a' * 2**31\n{SIZE}")
+    with pytest.raises(SetupError, match=r"evaluator hog: .*hog\.py: while loading"):  # noqa: SIM117
+        with started(bench, *evaluators):
+            pass
