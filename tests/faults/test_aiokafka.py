@@ -1,6 +1,7 @@
 """The answers to aiokafka's traps that no fault on a real broker shows by itself."""
 
 import asyncio
+import random
 
 import pytest
 from aiokafka import TopicPartition, conn
@@ -78,21 +79,30 @@ def test_a_coordinator_that_is_still_loading_is_not_taken_for_an_empty_one(
         assert asyncio.run(ask(proxy)) == ({partition: 7}, {})
 
 
-def test_a_large_response_is_not_gathered_in_one_growing_buffer():
+@pytest.mark.parametrize("seed", range(20))
+def test_responses_come_whole_however_they_are_cut_and_never_lie_in_one_growing_buffer(seed):
     apply_patches()
-    pieces = [bytes([number]) * 200_000 for number in range(20)]
+    pick = random.Random(seed)
+    responses = [pick.randbytes(pick.choice([0, 4, 5, 300_000])) for _ in range(12)]
 
     async def receive():
         loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
         protocol = conn.AIOKafkaProtocol(loop.create_future(), reader, loop=loop)
-        response = asyncio.create_task(reader.readexactly(3_900_000))
-        for piece in pieces:
-            protocol.data_received(piece)
-            await asyncio.sleep(0)
-            assert len(reader._buffer) <= len(piece)
-        assert await response == b"".join(pieces)[:3_900_000]
+
+        async def read_all():
+            return [await reader.readexactly(len(each)) for each in responses]
+
+        reading, rest = asyncio.create_task(read_all()), b"".join(responses) + b"more"
+        while rest:
+            size = pick.choice([1, 4, 7, 100_000, 400_000])
+            protocol.data_received(rest[:size])
+            rest = rest[size:]
+            if pick.random() < 0.7:
+                await asyncio.sleep(0)
+            assert len(reader._buffer) < 20
+        assert await asyncio.wait_for(reading, 30) == responses
         protocol.eof_received()
         with pytest.raises(asyncio.IncompleteReadError):
-            await reader.readexactly(100_001)
+            await reader.readexactly(5)
 
     asyncio.run(receive())

@@ -3,9 +3,7 @@
 Each patch says what aiokafka does without it, and has a test that fails then.
 """
 
-import asyncio
 import sys
-from functools import partial
 
 from aiokafka import conn
 from aiokafka.consumer import consumer, fetcher, group_coordinator
@@ -13,7 +11,7 @@ from aiokafka.protocol import commit
 from aiokafka.record.default_records import DefaultRecordBatch
 from aiokafka.record.legacy_records import LegacyRecordBatch
 
-from evalstream.worker.kafka import read_ahead, unpacking
+from evalstream.worker.kafka import read_ahead, responses, unpacking
 
 
 def apply_patches() -> None:
@@ -63,25 +61,8 @@ _OffsetFetchRequest._CLASSES = (commit.OffsetFetchRequest_v1,)
 
 
 def _read_responses_in_pieces() -> None:
-    """aiokafka grows one buffer to a response's size, and stops the socket at every 128 KiB.
+    """aiokafka copies a response several times on its way, and stops the socket at every 128 KiB.
 
     With long conversations in the records, that is a third of this process's work.
     """
-    conn.READER_LIMIT = 2**20
-    conn.AIOKafkaProtocol = _Protocol
-
-
-class _Protocol(conn.AIOKafkaProtocol):  # type: ignore[misc]
-    def __init__(self, closed: object, reader: asyncio.StreamReader, **options: object) -> None:
-        super().__init__(closed, reader, **options)
-        reader.readexactly = partial(_read_exactly, reader)  # type: ignore[method-assign]
-
-
-async def _read_exactly(reader: asyncio.StreamReader, size: int) -> bytes:
-    pieces, missing = [], size
-    while missing:
-        if not (piece := await reader.read(missing)):
-            raise asyncio.IncompleteReadError(b"", size)
-        pieces.append(piece)
-        missing -= len(piece)
-    return b"".join(pieces)
+    conn.AIOKafkaProtocol = responses.Protocol

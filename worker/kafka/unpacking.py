@@ -9,10 +9,12 @@ import cramjam
 import structlog
 from aiokafka import TopicPartition
 from aiokafka.consumer import fetcher
+from aiokafka.errors import CorruptRecordException
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
 from aiokafka.record.default_records import DefaultRecord, DefaultRecordBatch
 from aiokafka.record.memory_records import MemoryRecords
 from aiokafka.record.util import decode_varint_py
+from fastcrc.crc32 import iscsi
 
 from evalstream.worker.errors import FatalError
 from evalstream.worker.kafka.records import Incoming
@@ -30,8 +32,8 @@ _COPIED_BYTES = 2**20
 _XERIAL_MAGIC, _XERIAL_HEADER_BYTES = b"\x82SNAPPY\0", 16
 # How cramjam says that its output is full: for the streams, and for snappy.
 _NO_ROOM = ("failed to write whole buffer", "is smaller than required")
-# Of a batch's header: where its length, its count of records and the records themselves are.
-_LENGTH_AT, _AFTER_LENGTH, _MAGIC_AT, _COUNT_AT, _RECORDS_AT = 8, 12, 16, 57, 61
+# Places in a batch's header.
+_LENGTH_AT, _AFTER_LENGTH, _MAGIC_AT, _CHECKED_AT, _COUNT_AT, _RECORDS_AT = 8, 12, 16, 21, 57, 61
 
 log = structlog.get_logger()
 
@@ -76,22 +78,24 @@ CODECS = {
 
 
 class FetchedBatches:
-    """aiokafka's `MemoryRecords`, with the bytes that it was made of."""
+    """aiokafka's `MemoryRecords`, but it gives only batches whose checksum is right."""
 
     def __init__(self, data: bytes) -> None:
         batches = MemoryRecords(data)
-        self.has_next, self.next_batch = batches.has_next, batches.next_batch
+        self.has_next, self._next_batch = batches.has_next, batches.next_batch
         self.size_in_bytes = batches.size_in_bytes
-        self._unsearched = memoryview(data)
+        self._rest = memoryview(data)
+        self.latest = self._rest[:0]  # the bytes of the batch that was last asked for
 
-    def find_unread(self, offset: int) -> memoryview:
-        """The first batch that is damaged or ends past the offset. Each is found only once."""
-        while True:
-            end = _AFTER_LENGTH + int.from_bytes(self._unsearched[_LENGTH_AT:_AFTER_LENGTH])
-            data, self._unsearched = self._unsearched[:end], self._unsearched[end:]
-            batch = _header_of(data)
-            if not (batch and batch.validate_crc() and batch.next_offset <= offset):
-                return data
+    def next_batch(self) -> Any:
+        end = _AFTER_LENGTH + int.from_bytes(self._rest[_LENGTH_AT:_AFTER_LENGTH])
+        data, self._rest = self._rest[:end], self._rest[end:]
+        self.latest, batch = data, self._next_batch()
+        is_current = isinstance(batch, DefaultRecordBatch)
+        # aiokafka's own CRC-32C takes twelve times as long.
+        if not (iscsi(data[_CHECKED_AT:]) == batch.crc if is_current else batch.validate_crc()):
+            raise CorruptRecordException
+        return batch
 
 
 class PartitionRecords(fetcher.PartitionRecords):  # type: ignore[misc]
@@ -102,6 +106,7 @@ class PartitionRecords(fetcher.PartitionRecords):  # type: ignore[misc]
     _failures: ClassVar[dict[TopicPartition, tuple[int, int]]] = {}
 
     def _unpack_records(self) -> Iterator[Incoming]:
+        self._check_crcs = False  # `FetchedBatches` does
         while True:
             try:
                 yield from super()._unpack_records()
@@ -114,7 +119,7 @@ class PartitionRecords(fetcher.PartitionRecords):  # type: ignore[misc]
             except Exception as error:  # a wrong checksum, or any codec's error
                 has_odd_names = isinstance(error, UnicodeDecodeError)
                 too_large = any(words in str(error) for words in _NO_ROOM)
-            batch = self._records.find_unread(self.next_fetch_offset)
+            batch = self._records.latest
             if has_odd_names and (yield from self._with_escaped_names(batch)):
                 continue
             if too_large or self._has_failed_enough(batch):

@@ -13,6 +13,8 @@ SILENCE_SECONDS = 30
 CLOSE_SECONDS = 1.0
 START_ATTEMPTS = 3
 START_RETRY_SECONDS = 1.0
+# Where the system allows this much, a batch goes in one step and is not copied to wait its turn.
+_SEND_BUFFER_BYTES = 2**21
 
 
 class ScorerLost(Exception):
@@ -45,6 +47,7 @@ class ScorerProcess:
 
     async def _start(self) -> None:
         ours, theirs = socket.socketpair()
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
         their_lifeline, self._lifeline = socket.socketpair()
         with theirs, their_lifeline:
             self._reader, self._writer = await asyncio.open_connection(sock=ours, limit=2**22)
