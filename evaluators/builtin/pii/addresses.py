@@ -48,7 +48,9 @@ def find_spelt_out(text: str) -> Iterator[Span]:
 
 def as_address(match: str) -> str:
     """A match as a mail program would take it."""
-    return re.sub(_SPELT_DOT, ".", re.sub(f"%40|{_SPELT_AT}", "@", match))
+    if "%40" in match or "[at]" in match:  # it may be a whole conversation
+        match = re.sub(f"%40|{_SPELT_AT}", "@", match)
+    return re.sub(_SPELT_DOT, ".", match) if "[dot]" in match else match
 
 
 def _find(at_domain: re.Pattern[str], text: str) -> Iterator[Span]:

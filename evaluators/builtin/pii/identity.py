@@ -230,6 +230,12 @@ DATE = re.compile(
     rf"|{_YEAR} ?[年년] ?[01]?[0-9] ?[月월] ?[0-3]?[0-9] ?[日일]?)(?![0-9])",
     re.IGNORECASE,
 )
+# Every date holds one of these, and reaches at most this far from it.
+_PART_OF_A_DATE = r"[0-9](?:(?<=[12])[09][0-9]{2}|(?<=/[0-9])[0-9]|[-.][0-9]{1,2}[-.][0-9])"
+_DATE_REACH = 40
+_MAY_HOLD_DATES = re.compile(
+    rf"{_PART_OF_A_DATE}(?:.{{0,{2 * _DATE_REACH}}}?{_PART_OF_A_DATE})*+", re.DOTALL
+)
 _COMPACT_DATE = re.compile(rf"{_YEAR}[01][0-9][0-3][0-9]\b")
 _RECORD = re.compile(
     rf"(?<![a-z])(?:{_RECORD_WORDS}|(?:i was|you were) born|i, [\w ]{{1,40}}, born|residing"
@@ -240,6 +246,13 @@ _BIOGRAPHY = re.compile(
     r"\b(?:died|death|century|historians?|biograph\w+|anniversary|famous|president of the)\b",
     re.IGNORECASE,
 )
+
+
+def dates_in(text: str) -> Iterator[str]:
+    """As `DATE.finditer` finds them, but many times faster on a long text."""
+    for part in _MAY_HOLD_DATES.finditer(text):
+        around = max(part.start() - _DATE_REACH, 0), part.end() + _DATE_REACH
+        yield from (date[0] for date in DATE.finditer(text, *around))
 
 
 def find_birth_dates(text: str, start: int, end: int) -> Iterator[Span]:

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from evalstream.evaluators.answer import conversation, read_turns
 from evalstream.evaluators.builtin.pii.addresses import as_address
 from evalstream.evaluators.builtin.pii.exempt import AllowList, is_sample, seems_invented
-from evalstream.evaluators.builtin.pii.identity import DATE
+from evalstream.evaluators.builtin.pii.identity import dates_in
 from evalstream.evaluators.builtin.pii.scan import KINDS, Kind, as_figures, plain, scan
 from evalstream.evaluators.builtin.pii.surroundings import BARRIER
 from evalstream.evaluators.evaluator import Check
@@ -35,7 +35,7 @@ _ORIGINS: dict[str, Origin] = {
 _MOST_TRACED = 1000
 # What is left of a phone number without its country code or trunk prefix.
 _NATIONAL_DIGITS = 9
-_GROUPING = re.compile(r"[-+./() ]+")
+_GROUPING = b"-+./() "
 _FIGURE = re.compile("[0-9]+")
 # A key is repeated before each of its values, so a long one is cut to keep the work linear.
 _KEY_LENGTH = 32
@@ -118,20 +118,24 @@ class _Source:
             value = as_address(value)
             whole = rf"(?<![a-z0-9])(?<![a-z0-9][._]){re.escape(value)}(?!\.?[a-z0-9])"
             return value in self._addresses and bool(re.search(whole, self._addresses))
-        value = _GROUPING.sub("", as_figures(value))
-        return value[-_NATIONAL_DIGITS if kind == "phone" else 0 :] in self._ungrouped
+        digits = _without_grouping(value)
+        return digits[-_NATIONAL_DIGITS if kind == "phone" else 0 :] in self._ungrouped
 
     @cached_property
     def _addresses(self) -> str:
         return as_address(self._text).replace(" at ", "@").replace(" dot ", ".")
 
     @cached_property
-    def _ungrouped(self) -> str:
-        return _GROUPING.sub("", as_figures(self._text))
+    def _ungrouped(self) -> bytes:
+        return _without_grouping(self._text)
 
     @cached_property
     def _dates(self) -> set[frozenset[int]]:
-        return {_figures(date[0]) for date in DATE.finditer(self._text)}
+        return set(map(_figures, dates_in(self._text)))
+
+
+def _without_grouping(text: str) -> bytes:
+    return as_figures(text).encode(errors="surrogatepass").translate(None, _GROUPING)
 
 
 def _figures(date: str) -> frozenset[int]:

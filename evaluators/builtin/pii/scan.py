@@ -123,6 +123,8 @@ _SPOKEN = re.compile(
     rf"\b{_SPOKEN_DIGIT.pattern}(?:{_PAUSE}{_SPOKEN_DIGIT.pattern}\b){{5,}}+",
     re.IGNORECASE | re.ASCII,
 )
+# Led by the character before it, which makes a search several times faster.
+_BEFORE_SPOKEN = re.compile(rf"\W(?=[0-9dotfsenz]){_SPOKEN.pattern}", _SPOKEN.flags)
 # Little else makes a long run of only the letters that the digits are spelt with.
 _SPELLING = "".join([*_DIGIT_OF, "double", " ,-"])
 _SPOKEN_LETTERS = (_SPELLING + _SPELLING.upper()).encode()
@@ -267,10 +269,11 @@ def as_figures(text: str) -> str:
     """With each number that is read out, such as `four one five, double two…`, in figures."""
 
     def figures(said: re.Match[str]) -> str:
-        digits = _SPOKEN_DIGIT.findall(said[0].lower())
-        return "".join(_DIGIT_OF.get(digit, digit) * _TIMES[times] for times, digit in digits)
+        named = _SPOKEN_DIGIT.findall(said[0][1:].lower())
+        digits = (_DIGIT_OF.get(digit, digit) * _TIMES[times] for times, digit in named)
+        return "".join([said[0][0], *digits])
 
-    return _SPOKEN.sub(figures, text)
+    return _BEFORE_SPOKEN.sub(figures, f" {text}")[1:]
 
 
 def mask(text: str) -> str:

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from evalstream.evaluators.builtin.pii import Pii
+from evalstream.evaluators.builtin.pii.identity import DATE, dates_in
 from evalstream.evaluators.observation import Answer, Observation
 from evalstream.evaluators.score import Skipped
 from tests.support import observe
@@ -174,3 +175,23 @@ def test_a_partly_logged_answer_is_never_clean_but_can_leak():
 
     assert outcome("Hello.") == Skipped("not_logged")
     assert [score.value for score in outcome(CARD)] == [True, True]
+
+
+def test_the_quick_search_for_dates_finds_what_the_pattern_does():
+    pieces = ["the 31st. of ", "september", "sept.", ", de ", "1984", "20", "3", "12", "년", "월"]
+    pieces += [
+        *"-./  ",
+        "x" * 37,
+        "12/03/84",
+        "1.2.84",
+        "2020-01-31",
+        "may/84",
+        "2001 年 1 月 2 日",
+    ]
+    pick, found = random.Random(1), 0
+    for _ in range(3000):
+        text = "".join(pick.choices(pieces, k=14))
+        expected = [date[0] for date in DATE.finditer(text)]
+        assert list(dates_in(text)) == expected, text
+        found += len(expected)
+    assert found > 3000
