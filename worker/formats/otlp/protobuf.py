@@ -1,7 +1,7 @@
 """OTLP as protobuf.
 
-The outer levels are only split, and the library parses one span at a time: given the whole
-batch, it would refuse all of it for one bad string, and could not tell traces from logs.
+The library refuses a whole batch for one bad string, and cannot tell traces from logs. So a batch
+that is not plainly sound traces is split, and parsed one span at a time.
 """
 
 import base64
@@ -17,6 +17,7 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, InstrumentationSc
 from opentelemetry.proto.logs.v1 import logs_pb2
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2
+from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans
 
 from evalstream.evaluators.text.jsontext import Json
 from evalstream.worker.formats import reasons
@@ -28,6 +29,7 @@ _FIXED64, _BYTES = 1, 2
 # A tag is a field's number and its wire type.
 _FIRST, _SECOND = (1, _BYTES), (2, _BYTES)
 _SPAN_START = (7, _FIXED64)
+_ID_BYTES = (16, 8)  # of the trace and of the span
 # Its two times, and its attributes.
 _ONLY_IN_LOGS = frozenset({(1, _FIXED64), (11, _FIXED64), (6, _BYTES)})
 # A few of OTLP's fields, with their contents left unparsed. Traces and logs number them alike.
@@ -60,6 +62,25 @@ def spans(batch: bytes, *, every: bool) -> Iterator[Span | str]:
 
     Unless asked for `every` one, it leaves unread those that are plainly no model call.
     """
+    if not (groups := _sound_traces(batch)):
+        yield from _one_at_a_time(batch, every)
+    for group in groups:
+        resource = _attributes(group.resource.attributes)
+        for scoped in group.scope_spans:
+            scope = scoped.scope.name
+            yield from [_span(span, resource, scope, every) for span in scoped.spans[:]]
+
+
+def _sound_traces(batch: bytes) -> Sequence[ResourceSpans]:
+    with suppress(DecodeError):
+        groups: Sequence[ResourceSpans] = trace_pb2.TracesData.FromString(batch).resource_spans
+        every = (span for each in groups for scoped in each.scope_spans for span in scoped.spans)
+        if (span := next(every, None)) and (len(span.trace_id), len(span.span_id)) == _ID_BYTES:
+            return groups
+    return ()
+
+
+def _one_at_a_time(batch: bytes, every: bool) -> Iterator[Span | str]:
     try:
         groups = _parse_batch(batch).groups
         read = _reader(item for each in groups for scoped in each.scopes for item in scoped.items)
@@ -82,8 +103,8 @@ def _reader(items: Iterable[bytes]) -> Callable[[bytes, Json, str, bool], Span |
     for item in items:
         with suppress(DecodeError):
             sizes = {tag: tag[1] == _BYTES and len(value) for tag, value in _fields(item)}
-            if _SPAN_START in sizes or (sizes.get(_FIRST), sizes.get(_SECOND)) == (16, 8):
-                return _span
+            if _SPAN_START in sizes or (sizes.get(_FIRST), sizes.get(_SECOND)) == _ID_BYTES:
+                return _lone_span
             if not _ONLY_IN_LOGS.isdisjoint(sizes):
                 return _log
             has_names |= _FIRST in sizes  # as metrics have
@@ -92,11 +113,20 @@ def _reader(items: Iterable[bytes]) -> Callable[[bytes, Json, str, bool], Span |
     return _log
 
 
-def _span(item: bytes, resource: Json, scope: str, every: bool) -> Span | str:
-    if not (every or _may_be_call(item)):
+def _lone_span(item: bytes, resource: Json, scope: str, every: bool) -> Span | str:
+    try:
+        span = trace_pb2.Span.FromString(item)
+    except DecodeError:
+        return reasons.UNREADABLE_SPAN if _may_have_been_call(item) else reasons.NOT_A_MODEL_CALL
+    return _span(span, resource, scope, every)
+
+
+def _span(span: trace_pb2.Span, resource: Json, scope: str, every: bool) -> Span | str:
+    pairs = span.attributes[:]  # slicing is faster than iterating
+    names = [pair.key for pair in pairs]
+    if not (every or may_be_call(names, lambda at: pairs[at].value.string_value, span.events)):
         return reasons.NOT_A_MODEL_CALL
-    span = trace_pb2.Span.FromString(item)
-    attributes = _attributes(span.attributes)
+    attributes = _named(names, pairs)
     events = []
     for event in span.events:
         if event.name == DETAILS_EVENT:
@@ -119,13 +149,14 @@ def _span(item: bytes, resource: Json, scope: str, every: bool) -> Span | str:
     )
 
 
-def _may_be_call(item: bytes) -> bool:
+def _may_have_been_call(item: bytes) -> bool:
+    """For a span that does not parse, as when a query in it is not UTF-8."""
     outline = _parse_span(item)
     pairs = outline.attributes
     names, values = pairs.names[:], pairs.values
     # A pair without a name or a value puts the two lists out of step.
     return len(names) != len(values) or may_be_call(
-        names, lambda at: AnyValue.FromString(values[at]).string_value, bool(outline.events)
+        names, lambda at: AnyValue.FromString(values[at]).string_value, outline.events
     )
 
 
@@ -145,8 +176,12 @@ def _log(item: bytes, resource: Json, scope: str, _: bool) -> Span:
 
 
 def _attributes(pairs: Sequence[KeyValue]) -> Json:
-    # Most are texts. Slicing is faster than iterating.
-    return {pair.key: pair.value.string_value or _value(pair.value) for pair in pairs[:]}
+    return _named([pair.key for pair in pairs], pairs)
+
+
+def _named(names: list[str], pairs: Sequence[KeyValue]) -> Json:
+    values = [pair.value for pair in pairs]
+    return dict(zip(names, [value.string_value or _value(value) for value in values], strict=True))
 
 
 def _value(value: AnyValue) -> Any:
