@@ -23,9 +23,10 @@ _UNSPACED_OR_SPACE = re.compile(rf"[\s{UNSPACED}]")
 _NOT_ONE_WORD = re.compile(f"[{UNSPACED}{HANGUL}]")
 _SPACE = re.compile(r"\s")
 _TOKEN = re.compile(
-    # The first look only spares the rest at ASCII punctuation.
+    rf"[{UNSPACED}]|[{HANGUL}]+|"
+    # This look only spares the rest at ASCII punctuation.
     r"(?![ -+/:-@\[-`{-~])(?:(?<![\w-])-(?=\d))?"
-    rf"(?:[a-z0-9]++|{WORD_CHAR}|(?<=\d)[.,](?=\d))++|[{HANGUL}]+|[{UNSPACED}]"
+    rf"(?:[a-z0-9]++|{WORD_CHAR}|(?<=\d)[.,](?=\d))++"
 )
 # The same for ASCII: the marks that belong to a number. They pass the table with a high bit set.
 _NUMBER_MARKS = {
