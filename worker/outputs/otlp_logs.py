@@ -35,10 +35,11 @@ class OtlpProtobuf(ScoreEvents):
 
 def as_json(event: ScoreEvent, response_id: str | None) -> bytes:
     trace_id, span_id = span_of(event)
-    shared = present({"traceId": trace_id, "spanId": span_id, "eventName": _EVENT_NAME})
+    head = present({"traceId": trace_id, "spanId": span_id, "eventName": _EVENT_NAME})
     if nanoseconds := _nanoseconds(event):
-        shared["timeUnixNano"] = str(nanoseconds)
-    records = [shared | {"attributes": _json_pairs(each)} for each in _results(event, response_id)]
+        head["timeUnixNano"] = str(nanoseconds)
+    shared = _json_pairs(_shared(event, response_id))
+    records = [head | {"attributes": _json_pairs(each) + shared} for each in _results(event)]
     group = {
         "resource": {"attributes": _json_pairs(_resource(event))},
         "scopeLogs": [{"scope": {"name": SCOPE}, "logRecords": records}],
@@ -47,7 +48,7 @@ def as_json(event: ScoreEvent, response_id: str | None) -> bytes:
 
 
 def as_protobuf(event: ScoreEvent, response_id: str | None) -> bytes:
-    from opentelemetry.proto.logs.v1.logs_pb2 import LogsData  # slow to import
+    from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord, LogsData  # slow to import
 
     logs = LogsData()
     group = logs.resource_logs.add()
@@ -56,11 +57,14 @@ def as_protobuf(event: ScoreEvent, response_id: str | None) -> bytes:
     scoped.scope.name = SCOPE
     trace_id, span_id = (bytes.fromhex(each or "") for each in span_of(event))
     nanoseconds = _nanoseconds(event)
-    for result in _results(event, response_id):
-        record = scoped.log_records.add(
-            event_name=_EVENT_NAME, trace_id=trace_id, span_id=span_id, time_unix_nano=nanoseconds
-        )
+    shared = LogRecord(
+        event_name=_EVENT_NAME, trace_id=trace_id, span_id=span_id, time_unix_nano=nanoseconds
+    )
+    _add_pairs(shared.attributes, _shared(event, response_id))
+    for result in _results(event):
+        record = scoped.log_records.add()
         _add_pairs(record.attributes, result)
+        record.MergeFrom(shared)
     return bytes(logs.SerializeToString())
 
 
@@ -68,8 +72,9 @@ def _response_id(source: Scored | None) -> str | None:
     return label(source.card.observation.metadata.get(RESPONSE_ID)) if source else None
 
 
-def _results(event: ScoreEvent, response_id: str | None) -> Iterator[Json]:
-    shared = {
+def _shared(event: ScoreEvent, response_id: str | None) -> Json:
+    """The attributes that follow each result's own."""
+    attributes = {
         "evalstream.id": event.id,  # first: `otlp_reader` takes it for the end of a result's own
         "gen_ai.response.id": response_id,
         "gen_ai.response.model": event.model,
@@ -83,10 +88,14 @@ def _results(event: ScoreEvent, response_id: str | None) -> Iterator[Json]:
         "gen_ai.conversation.id": event.session_id,
         **{LABEL_PREFIX + name: value for name, value in event.labels.items()},
     }
+    return present(attributes)
+
+
+def _results(event: ScoreEvent) -> Iterator[Json]:
     for score in event.scores:
-        yield present(_score(score) | shared)
+        yield present(_score(score))
     for evaluator, reason in event.errors.items():
-        yield present({"gen_ai.evaluation.name": evaluator, "error.type": reason} | shared)
+        yield present({"gen_ai.evaluation.name": evaluator, "error.type": reason})
 
 
 def result_of(score: PublishedScore) -> tuple[float | None, str | None, str | None]:
