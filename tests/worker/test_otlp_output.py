@@ -105,3 +105,11 @@ def test_score_prints_otlp_as_json_and_names_the_capture_setting(tmp_path):
 def test_a_further_call_under_one_span_is_tied_to_that_span():
     record = records_of(otlp.as_protobuf(score_event(TRACE, "cd" * 8 + "/1"), None))[0]
     assert record.span_id.hex() == "cd" * 8
+
+
+@pytest.mark.parametrize("form", ["otlp_json", "otlp_proto"])
+def test_only_an_event_with_much_to_cut_is_also_written_shortened(score_with, form):
+    events = ({"id": "a" * length, "output": "It ships today."} for length in (32, 3000))
+    usual, long = score_with(f"output: {{format: {form}}}", *events).scores
+    assert usual.shortened is None
+    assert len(long.shortened.value) < len(long.value) / 2

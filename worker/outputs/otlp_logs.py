@@ -23,12 +23,17 @@ _SPAN_ID = re.compile("([0-9a-fA-F]{16})(/[0-9]+)?")
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-class OtlpJson(ScoreEvents):
+class _OtlpLogs(ScoreEvents):
+    def copies(self, event: ScoreEvent) -> int:
+        return len(event.scores) + len(event.errors) or 1
+
+
+class OtlpJson(_OtlpLogs):
     def encode(self, event: ScoreEvent, source: Scored | None) -> bytes:
         return as_json(event, _response_id(source))
 
 
-class OtlpProtobuf(ScoreEvents):
+class OtlpProtobuf(_OtlpLogs):
     def encode(self, event: ScoreEvent, source: Scored | None) -> bytes:
         return as_protobuf(event, _response_id(source))
 

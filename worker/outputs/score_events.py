@@ -18,7 +18,7 @@ class ScoreEvents(Output):
         for each in batch:
             value = self.encode(each.event, each)
             message = Message(self.topic, each.event.observation_id.encode(), value)
-            if len(value) > ALWAYS_FITS_BYTES:
+            if len(value) > ALWAYS_FITS_BYTES * self.copies(each.event):
                 short = each.event.shortened(each.position)
                 key = short.observation_id.encode()
                 message.shortened = Message(self.topic, key, self.encode(short, None))
@@ -28,3 +28,7 @@ class ScoreEvents(Output):
     def encode(self, event: ScoreEvent, source: Scored | None) -> bytes:
         """A shortened event comes without its source, so that nothing lengthens it again."""
         return _encode(event)
+
+    def copies(self, event: ScoreEvent) -> int:
+        """How often its encoding repeats the ids and labels, as a shortened one would too."""
+        return 1
