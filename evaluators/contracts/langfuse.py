@@ -1,5 +1,6 @@
 """`type: python`: Langfuse's `evaluate(ctx)`, with the classes that it uses without importing."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
@@ -225,6 +226,7 @@ def _parts_of(given: Any) -> Callable[[str], Any]:
 # As in Langfuse: decoding a string takes one level, and so does entering an object or array.
 _DECODED_LEVELS = 3
 _CONSTANTS = {"true": True, "false": False, "null": None}
+_may_be_json = re.compile(r'"|\s*[\[{]|true|false|null').match
 
 
 class _Readable:
@@ -250,12 +252,16 @@ class JsonArray(_Readable, list[Any]):
 
 def decoded(value: Any, levels: int = _DECODED_LEVELS) -> Any:
     if isinstance(value, str):
-        inner = _parsed(value) if levels > 0 else value
+        inner = _parsed(value) if levels > 0 and _may_be_json(value) else value
         return value if inner is value else decoded(inner, levels - 1)
     if levels < 0:
         return value
     if isinstance(value, dict):
-        return JsonObject({key: decoded(item, levels - 1) for key, item in value.items()})
+        copy = JsonObject(value)
+        for key, item in value.items():
+            if type(item) is not str or _may_be_json(item):  # a long history is mostly prose
+                copy[key] = decoded(item, levels - 1)
+        return copy
     if isinstance(value, list):
         return JsonArray([decoded(item, levels - 1) for item in value])
     return value

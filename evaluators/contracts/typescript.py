@@ -1,7 +1,7 @@
 """`type: typescript`: Langfuse's `evaluate(ctx)` in TypeScript or JavaScript."""
 
 import re
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import cache
 from typing import Any
 
@@ -35,7 +35,7 @@ class TypeScriptEvaluator(LangfuseEvaluator):
 def _in_camel_case(value: Any) -> Any:
     """Renames the context's own fields, and no key of the event's."""
     if is_dataclass(value):
-        return {_camel(f.name): _in_camel_case(getattr(value, f.name)) for f in fields(value)}
+        return {_camel(name): _in_camel_case(part) for name, part in vars(value).items()}
     return list(map(_in_camel_case, value)) if type(value) is list else value
 
 

@@ -161,6 +161,8 @@ class HostProcess:
 # After losing a host to a call of many rows, so that further bad rows do not cost two hosts each.
 ROW_BY_ROW_SECONDS = 60.0
 REST_AFTER_FAILED_LOAD_SECONDS = 30.0
+# Waking for a reply costs more than a quick call does, so the scorer lets the host get ahead.
+_REPLIES_PER_PAUSE, _PAUSE_SECONDS = 64, 0.0007
 
 
 class Batch:
@@ -209,6 +211,8 @@ class Supervisor:
                 replies = self._living_host().replies(self._runtime.request(calls))
                 for reply in islice(replies, len(calls)):
                     batch.settle_next_call(reply)
+                    if batch.calls and len(batch.calls) % _REPLIES_PER_PAUSE == 0:
+                        time.sleep(_PAUSE_SECONDS)
             except HostLost as loss:
                 self._blame(batch, loss)
             except SetupError as error:

@@ -1,7 +1,7 @@
-"""Prints what an evaluator that does nothing costs, for each contract."""
+"""Prints what an evaluator that does nothing adds to each answer, for each contract."""
 
 import tempfile
-import timeit
+import time
 from pathlib import Path
 
 from evalstream.evaluators.evaluator import SetupError
@@ -9,38 +9,67 @@ from evalstream.evaluators.scorecard import Scorecard
 from tests.evaluators.bench import Bench
 from tests.support import observe
 
-# A type, a file, its source, and how many observations make a batch.
+PYTHON = "def evaluate(ctx): return EvaluationResult([Score(1, 'one_NUMBER')])"
+TYPESCRIPT = "const evaluate = () => ({scores: [{name: 'one_NUMBER', value: 1}]})"
+# A label that starts with the type, a file's suffix and source, how many evaluators there are,
+# and how many observations make a batch.
 IDLE = [
-    ("python", "e.py", "def evaluate(ctx): return EvaluationResult([Score(1, 'one')])", 1000),
-    ("typescript", "e.ts", "const evaluate = () => ({scores: [{name: 'one', value: 1}]})", 1000),
-    ("grader", "e.py", "def main(inputs): return 1", 1000),
-    ("dataframe", "e.py", "def evaluate(df): return df.assign(score=1)", 1000),
-    ("code_judge", "e.sh", """echo '{"score": 1}'""", 50),
-    ("code_judge", "e.py", "import json; print(json.dumps({'score': 1}))", 20),
+    ("python", "py", PYTHON, 1, 1000),
+    ("python (each of ten)", "py", PYTHON, 10, 1000),
+    ("python (own process)", "py", f"import os\n{PYTHON}", 1, 1000),
+    ("typescript", "ts", TYPESCRIPT, 1, 1000),
+    ("grader", "py", "def main(inputs): return 1", 1, 1000),
+    ("dataframe", "py", "def evaluate(df): return df.assign(score=1)", 1, 1000),
+    ("code_judge (shell)", "sh", """echo '{"score": 1}'""", 1, 20),
+    ("code_judge (Python)", "py", "import json; print(json.dumps({'score': 1}))", 1, 6),
 ]
+ANSWER, QUESTION = "It ships today. " * 15, "Where is my order? "
+BATCH_BYTES = 2 * 2**20
 
 
-def seconds_each(bench, kind, path, count):
-    (step,) = bench.chains({"type": kind, "script" if kind == "code_judge" else "path": path}).steps
-    cards = [
-        Scorecard(observe("It ships today. " * 15, id=str(number), input="Where is my order?"))
-        for number in range(count)
+def history(number):
+    turns = enumerate(["user", "assistant"] * 30 + ["user"])
+    return [{"role": role, "content": f"{number}.{at} {QUESTION * 25}"} for at, role in turns]
+
+
+EVENTS = {
+    "plain": lambda number: observe(ANSWER, id=str(number), input=QUESTION),
+    "30 kB history": lambda number: observe(ANSWER, id=str(number), input=history(number)),
+    "30 kB answer": lambda number: observe(ANSWER * 125, id=str(number), input=QUESTION),
+}
+
+
+def seconds_each(chains, event, count):
+    count = min(count, BATCH_BYTES // len(repr(event(0).input) + event(0).output))
+    times = []
+    for _ in range(5):
+        cards = [Scorecard(event(number)) for number in range(count)]
+        started = time.perf_counter()
+        chains.run(cards)
+        times.append(time.perf_counter() - started)
+    return min(times) / count / len(chains.steps)
+
+
+def row(bench, label, suffix, source, evaluators, count):
+    kind = label.split()[0]
+    key = "script" if kind == "code_judge" else "path"
+    paths = [
+        bench.write(f"e{number}.{suffix}", source.replace("NUMBER", str(number)))
+        for number in range(evaluators)
     ]
-    step.evaluator.start()
+    chains = bench.chains(*({"type": kind, key: path} for path in paths))
     try:
-        return min(timeit.repeat(lambda: step.evaluator.evaluate(cards), number=1)) / count
+        chains.start()
+        costs = (seconds_each(chains, event, count) for event in EVENTS.values())
+        return "".join(f"{cost * 1e6:>15,.0f}" for cost in costs)
+    except SetupError as error:
+        return str(error)
     finally:
-        step.evaluator.close()
+        chains.close()
 
 
 if __name__ == "__main__":
+    print(f"{'µs an answer':<21}" + "".join(f"{name:>15}" for name in EVENTS))
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder))
-        for kind, name, source, count in IDLE:
-            try:
-                cost = (
-                    f"{seconds_each(bench, kind, bench.write(name, source), count) * 1e6:,.0f} µs"
-                )
-            except SetupError as error:
-                cost = str(error)
-            print(f"{kind:<11}{name:<6}{cost:>12}")
+        for label, *rest in IDLE:
+            print(f"{label:<21}{row(Bench(Path(folder)), label, *rest)}")
