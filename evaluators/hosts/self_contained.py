@@ -31,7 +31,7 @@ _ATTRIBUTES = {
     *_names("annotations Any Dict List Optional Tuple Union"),
     *_names("Counter most_common SequenceMatcher ratio"),
 }
-_REFUSED_BUILTINS = set(dir(builtins)) - _names("""
+_REFUSED_NAMES = {*dir(builtins), "dataclass"} - _names("""
     abs all any bool bytes chr dict divmod enumerate filter float format frozenset int isinstance
     iter len list map max min next ord pow print range repr reversed round set sorted str sum tuple
     zip AttributeError IndexError KeyError OverflowError RuntimeError TypeError ValueError
@@ -40,12 +40,14 @@ _REFUSED_BUILTINS = set(dir(builtins)) - _names("""
 # The only calls that may run while the file loads. None gives an iterator.
 _CONTAINERS = _names("Counter dict frozenset list set tuple")
 _CONSTANT_METHODS = _names("compile escape join lower split")
+_FOR_DATACLASSES = _names("dataclass field")  # Langfuse's guide pastes its classes into each file
 
 _NEW_VALUES = (
     *(ast.Constant, ast.JoinedStr, ast.List, ast.Set, ast.Dict),
     *(ast.ListComp, ast.SetComp, ast.DictComp),
 )
-_TOP_LEVEL = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.Assign, ast.AnnAssign, ast.Expr)
+_DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
+_TOP_LEVEL = (*_DEFINITIONS, ast.Assign, ast.AnnAssign, ast.Expr)
 _STATEMENTS = (
     *_TOP_LEVEL,
     *(ast.AugAssign, ast.Return, ast.If, ast.For, ast.While, ast.Break, ast.Continue, ast.Pass),
@@ -58,11 +60,12 @@ def is_self_contained(text: str, injected: Set[str], fields: Set[str]) -> bool:
     tree = parse(text)
     nodes, outside = list(ast.walk(tree)), list(_outside_functions(tree))
     local = _holding_new_values(nodes) - {*_bound(outside), *injected, *dir(builtins)}
-    rebound = _bound(node for node in nodes if not isinstance(node, ast.alias))
+    excused = set(_excused_names(tree))
     return (
         all(map(_makes_only_constants, outside))
-        and _CONTAINERS.isdisjoint(rebound)
-        and all(_is_harmless(node, local, fields) for node in nodes)
+        and _CONTAINERS.isdisjoint(_defined(nodes))
+        and (_CONSTANT_METHODS | _FOR_DATACLASSES).isdisjoint(_defined(outside))
+        and all(_is_harmless(node, local, fields) for node in nodes if node not in excused)
     )
 
 
@@ -71,6 +74,8 @@ def _makes_only_constants(node: ast.AST) -> bool:
     match node:
         case ast.Call(ast.Attribute(attr=method)):
             return method in _CONSTANT_METHODS
+        case ast.Call(ast.Name("field")):
+            return True
         case ast.Call():
             return _is_new_value(node)
         case ast.stmt():
@@ -87,17 +92,22 @@ def _is_harmless(node: ast.AST, local: Set[str], fields: Set[str]) -> bool:
     match node:
         case ast.Import(names):
             return all(each.name in _MODULES and not each.asname for each in names)
+        case ast.ImportFrom("dataclasses", names, 0):
+            return all(each.name in _FOR_DATACLASSES and not each.asname for each in names)
         case ast.ImportFrom(module, names, level):
             known = all(_is_known(each.name) and not each.asname for each in names)
             return known and module in _MODULES and not level
         case ast.Name(name):
-            return name not in _REFUSED_BUILTINS and not name.startswith("__")
+            return name not in _REFUSED_NAMES and not name.startswith("__")
         case ast.Attribute(value, name, ast.Load()):
             return _is_known(name) or name in fields or (is_local(value) and name[0] != "_")
         case ast.Subscript(value, _, ast.Store()) | ast.AugAssign(value):
             return is_local(value)
         case ast.FunctionDef(name, decorator_list=decorators):
             return not decorators and not name.startswith("__")
+        case ast.ClassDef(name, bases, keywords, _, decorators):
+            plain = list(map(ast.unparse, decorators)) == ["dataclass"] and not (bases or keywords)
+            return plain and not name.startswith("__")
         case ast.Try(handlers=handlers, finalbody=finally_block):
             return not finally_block and all(handler.type for handler in handlers)
         case ast.stmt():
@@ -136,10 +146,30 @@ def _bound(nodes: Iterable[ast.AST]) -> set[str]:
                 | ast.arg(name)
                 | ast.alias(name)
                 | ast.FunctionDef(name)
+                | ast.ClassDef(name)
                 | ast.ExceptHandler(name=str(name))
             ):
                 names.add(name)
     return names
+
+
+def _defined(nodes: list[ast.AST]) -> set[str]:
+    return _bound(node for node in nodes if not isinstance(node, ast.alias))
+
+
+def _excused_names(tree: ast.Module) -> Iterator[ast.AST]:
+    """A class's `@dataclass`, and a function's own variables, such as one called `input`."""
+    for statement in tree.body:
+        match statement:
+            case ast.ClassDef(decorator_list=[ast.Name("dataclass") as decorator]):
+                yield decorator
+            case ast.FunctionDef(_, arguments, body):
+                targets = (line.targets[0] for line in body if isinstance(line, ast.Assign))
+                own = _bound([*arguments.args, *targets]) - {"dataclass"}
+                inside = (node for line in body for node in ast.walk(line))
+                yield from (
+                    node for node in inside if isinstance(node, ast.Name) and node.id in own
+                )
 
 
 def _outside_functions(tree: ast.Module) -> Iterator[ast.AST]:

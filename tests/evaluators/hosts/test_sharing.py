@@ -16,6 +16,8 @@ from tests.evaluators.contracts.test_published_examples import document, program
 from tests.evaluators.hosts.test_misbehaviour import running
 from tests.support import observe, wait_for
 
+DATACLASS = "from dataclasses import dataclass, field\n@dataclass\n"
+
 
 def may_share(text):
     return is_self_contained(text, INJECTED.keys(), LangfuseEvaluator.plain_fields)
@@ -35,6 +37,8 @@ def test_langfuses_examples_may_share():
         ("import re\nALL = [re.compile(p, re.I) for p in 'a b'.split()]", "ALL[0].search('a')"),
         ("WORDS = ['a']", "hits = []\nfor word in WORDS: hits.append(word)"),
         ("", "n = 0\nn += 1\ncounts: dict = {}\ncounts['a'] = n"),
+        ("", "input = ctx.observation.input\nreturn [input for field in 'ab']"),
+        (f"{DATACLASS}class Score:\n    name: list = field(default_factory=list)", "Score().name"),
         ("from collections import Counter", "Counter('abc').most_common(1)"),
         ("def helper(a: str, b=(1, 2)) -> bool: return a", "print(helper(ctx.observation.input))"),
     ],
@@ -56,6 +60,8 @@ def test_a_file_that_only_computes_may_share(top, body):
         ("import json", "json.codecs.sys.exit()"),
         ("import json\ndef other(): json = []", "json.codecs"),
         ("", "open('data')"),
+        ("def other(open): pass", "open('data')"),
+        ("", "[1 for open in 'a']\nopen('data')"),
         ("", "__import__('os')"),
         ("", "getattr(ctx, 'x')"),
         ("", "ctx.__class__"),
@@ -64,6 +70,7 @@ def test_a_file_that_only_computes_may_share(top, body):
         ("import json", "json.loads = len"),
         ("import json", "del json.loads"),
         ("", "Score.name = 1"),
+        ("from dataclasses import dataclass", "dataclass(frozen=True)(Score)"),
         ("def other(): Score = []", "Score.mro()"),
         ("", "ctx.observation.metadata.clear()"),
         ("", "ctx.observation.input[0] = 1"),
@@ -87,7 +94,10 @@ def test_a_file_that_only_computes_may_share(top, body):
         ("from re import finditer as dict\nfound = dict('a', 'aa')", "next(found)"),
         ("def make():\n    seen = []\n    return lambda: seen.append(1)\nnote = make()", "note()"),
         ("def once(f):\n    seen = []\n    return lambda c: seen.append(c)\n@once", "pass"),
-        ("class Later:\n    pass", "pass"),
+        (f"{DATACLASS}class A:\n    def __del__(self): 1", "A()"),
+        (f"{DATACLASS}class A(dict):\n    name: str", "A()"),
+        (f"{DATACLASS}class A:\n    split: int = iter\nletters = A.split('ab')", "next(letters)"),
+        ("field = iter\nletters = field('ab')", "next(letters)"),
         # It could take a lack of memory for a score.
         ("", "try: pass\nexcept Exception: pass"),
         ("", "try: pass\nexcept: pass"),
