@@ -3,8 +3,8 @@
 import os
 import signal
 from contextlib import contextmanager
-from pathlib import Path
 
+import psutil
 import pytest
 
 from evalstream.evaluators.contracts.langfuse import INJECTED, LangfuseEvaluator
@@ -109,10 +109,8 @@ def test_any_other_file_may_not(top, body):
 
 
 def hosts():
-    tasks = Path("/proc/self/task").iterdir()
-    children = [pid for task in tasks for pid in (task / "children").read_text().split()]
-    commands = {int(pid): Path(f"/proc/{pid}/cmdline").read_text() for pid in children}
-    return {pid for pid, command in commands.items() if "hosts.host" in command}
+    alive = (child for child in psutil.Process().children() if running(child.pid))
+    return {child.pid for child in alive if "evalstream.evaluators.hosts.host" in child.cmdline()}
 
 
 def grader(bench, name, source, **options):
