@@ -97,6 +97,8 @@ def _turns_in(item: Any) -> list[Turn]:
     if isinstance(item, dict) and "parts" in item and not item.get("role"):
         item = item | {"role": "user"}  # as Gemini takes it
     role = role_of(item)
+    if role and role != "tool" and len(item) == 2 and type(item.get("content")) is str:
+        return [Turn(role, item["content"])]  # as most are
     blocks = as_list(body_of(item)) if role else [item]
     results = [result_in(block) for block in blocks if _holds_result(block)]
     if role == "tool":

@@ -269,6 +269,8 @@ def _twins(by_span: dict[object, Call]) -> Iterator[tuple[Call, Call]]:
         parent = by_span.get((call.span.trace_id, call.span.parent_id))
         if parent and parent is not call and _wraps(parent, call):
             yield parent, call
+    if len({call.span.scope for call in by_span.values()}) == 1:
+        return
     alike: dict[object, list[Call]] = defaultdict(list)
     for call in sorted(by_span.values(), key=lambda call: call.span.start_ns):
         for likeness in filter(None, (call.response_id, _said(call))):
