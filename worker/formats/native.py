@@ -28,6 +28,17 @@ _CAMEL_CASE = {
     "expectedScores": "expected_scores",
     "itemMetadata": "item_metadata",
 }
+# All that reading an event looks at. The last four tell it from the objects of other formats.
+READ_KEYS = (
+    "output",
+    *KEYS,
+    *_CAMEL_CASE,
+    ROUTED_KEY,
+    "type",
+    "object",
+    "stopReason",
+    "schemaType",
+)
 _LABELS = frozenset(
     {"trace_id", "service", "model", "name", "session_id", "user_id", "environment"}
 )

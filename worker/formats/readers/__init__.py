@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from evalstream.worker.formats import framed, native, otlp, reasons
 from evalstream.worker.formats.framed import ciphertext, frames
-from evalstream.worker.formats.readers import langfuse_export, lookalikes, provider
+from evalstream.worker.formats.readers import langfuse_export, long_history, lookalikes, provider
 from evalstream.worker.formats.record import (
     MAX_RECORD_BYTES,
     Decoded,
@@ -65,6 +65,10 @@ class FormatSettings:
                 example = "expected a dotted path such as data.choices.0.text"
                 raise ValueError(f"fields.{target}: {example}, not {path!r}")
 
+    @property
+    def takes_native_events(self) -> bool:
+        return not self.fields and self.format in ("auto", "evalstream")
+
 
 def decode(record: Record, settings: FormatSettings) -> Decoded:
     """Raises Unreadable."""
@@ -115,6 +119,9 @@ def _read_plain(value: bytes, record: Record, settings: FormatSettings) -> Decod
     for each in _CANDIDATES[settings.format]:
         if each.read_bytes and (decoded := each.read_bytes(value, record)):
             return decoded
+    is_long = len(value) >= long_history.SHORTEST_BYTES
+    if is_long and settings.takes_native_events and (decoded := long_history.read(value, record)):
+        return decoded
     document = None
     try:
         document = parse_json(value)
