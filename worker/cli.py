@@ -221,7 +221,7 @@ def inspect(config: Path | None, reveal: bool, as_json: bool, **wanted: Any) -> 
     unless it says otherwise) or as a time ago: 90s, 15m, 2h, 7d.
     """
     from evalstream.worker.commands.inspect import Query, inspect
-    from evalstream.worker.runtime import collect_garbage_rarely
+    from evalstream.worker.runtime import tune_memory_for_batches
 
     query = Query(**wanted)
     if query.id == "":
@@ -232,7 +232,7 @@ def inspect(config: Path | None, reveal: bool, as_json: bool, **wanted: Any) -> 
         raise click.UsageError("--until must be later than --since")
     if query.dead_letters and query.when:
         raise click.UsageError("a dead letter has no scores or fields for --when to test")
-    collect_garbage_rarely()
+    tune_memory_for_batches()
     _run(inspect(_load(config), query, as_json=as_json, reveal=reveal))
 
 

@@ -1,4 +1,4 @@
-"""How the worker's processes run: tasks side by side, threads, signals, and garbage collection."""
+"""How the worker's processes run: tasks side by side, threads, signals, and memory."""
 
 import asyncio
 import gc
@@ -51,7 +51,11 @@ async def stop_signal() -> None:
     structlog.get_logger().info("stopping")
 
 
-def collect_garbage_rarely() -> None:
-    """A batch is thousands of objects that die together. Scanning them meanwhile costs a tenth."""
+def tune_memory_for_batches() -> None:
+    """A batch is thousands of objects and a few large buffers, which all die together."""
+    # Scanning the objects meanwhile costs a tenth.
     gc.freeze()
     gc.set_threshold(50_000)
+    # glibc keeps twice the largest block that it has seen freed. With less, the buffers' pages go
+    # back to the system after each batch, and getting them again costs up to a tenth more.
+    bytes(16 * 2**20)

@@ -29,6 +29,7 @@ class World:
 
     size = 2
     batch_records = 7
+    batch_bytes = 2**20
     sizes_by_observations = True
 
     def __init__(self, seed, *, hostile):

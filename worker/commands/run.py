@@ -11,7 +11,7 @@ from evalstream.worker.config.load import Setup
 from evalstream.worker.config.model import Config
 from evalstream.worker.metrics.registry import Registry
 from evalstream.worker.metrics.stream import GroupMetrics
-from evalstream.worker.runtime import collect_garbage_rarely, until_first_ends
+from evalstream.worker.runtime import tune_memory_for_batches, until_first_ends
 from evalstream.worker.stream.health import STUCK_SECONDS, Health
 from evalstream.worker.stream.live import LiveStream
 from evalstream.worker.stream.peers import config_digest
@@ -23,7 +23,7 @@ log = structlog.get_logger()
 
 
 async def run_worker(setup: Setup) -> None:
-    collect_garbage_rarely()
+    tune_memory_for_batches()
     # A scrape runs in a thread, for which the loop would else wait 5 ms after each system call.
     sys.setswitchinterval(0.0002)
     await serve(setup.config.http, Registry(setup.config.kafka.group_id), partial(_work, setup))

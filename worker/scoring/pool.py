@@ -24,7 +24,7 @@ from evalstream.worker.scoring.tally import Tally
 MAX_AUTO_SCORERS = 4
 MIN_BATCH_RECORDS = 8
 MAX_BATCH_RECORDS = 1000
-MAX_BATCH_BYTES = 2 * 2**20
+MAX_BATCH_BYTES = 4 * 2**20
 BATCH_SECONDS = 0.5
 # For a batch that is sized by its observations: short enough that a drain finishes it.
 EVALUATING_SECONDS = 2.0
@@ -50,6 +50,8 @@ class ScorerPool:
         self._is_quick = False
         self._has_judge = any(type(step.evaluator) in JUDGES.values() for step in plan.chains.steps)
         self.batch_records = self._fewest_records  # how many the next batch should hold
+        # Built-in checks get through any batch in a drain, and larger ones cost less to publish.
+        self.batch_bytes = MAX_BATCH_BYTES // 2 if self._has_custom else MAX_BATCH_BYTES
         self._on_loss = on_loss
         pickled = pickle.dumps(plan)
         self._scorers = [ScorerProcess(pickled) for _ in range(self.size)]
@@ -145,9 +147,9 @@ class ScorerPool:
 
     def _resize_by_records(self, records: list[Record], seconds: float) -> None:
         size = sum(len(record.value or b"") for record in records)
-        room = min(BATCH_SECONDS / max(seconds, 1e-6), MAX_BATCH_BYTES / max(size, 1))
+        room = min(BATCH_SECONDS / max(seconds, 1e-6), self.batch_bytes / max(size, 1))
         limit = min(len(records) * room, self.batch_records * 2, MAX_BATCH_RECORDS)
-        floor = 1 if size > MAX_BATCH_BYTES else self._fewest_records
+        floor = 1 if size > self.batch_bytes else self._fewest_records
         self.batch_records = max(int(limit), floor)
 
 

@@ -14,7 +14,7 @@ CLOSE_SECONDS = 1.0
 START_ATTEMPTS = 3
 START_RETRY_SECONDS = 1.0
 # Where the system allows this much, a batch goes in one step and is not copied to wait its turn.
-_SEND_BUFFER_BYTES = 2**21
+_SEND_BUFFER_BYTES = 3 * 2**20
 
 
 class ScorerLost(Exception):

@@ -18,7 +18,7 @@ import structlog
 from evalstream.evaluators.evaluator import SetupError
 from evalstream.evaluators.hosts.child import Channel, kill_group, start_guard
 from evalstream.worker.logs import configure_logging
-from evalstream.worker.runtime import collect_garbage_rarely
+from evalstream.worker.runtime import tune_memory_for_batches
 from evalstream.worker.scoring.core import Core, Plan
 from evalstream.worker.scoring.result import Request
 
@@ -68,7 +68,7 @@ def serve(pool: PoolLink) -> None:
             return
         pool.reply(READY)
         core = core_for(plan)
-        collect_garbage_rarely()
+        tune_memory_for_batches()
         while True:
             pool.reply(_answer(core, Request.decoded(pool.request())))
     finally:

@@ -16,7 +16,7 @@ from evalstream.worker.kafka.unpacking import EXPLANATIONS
 from evalstream.worker.metrics.registry import Registry
 from evalstream.worker.metrics.scores import ScoreMetrics
 from evalstream.worker.metrics.stream import StreamMetrics
-from evalstream.worker.scoring.pool import MAX_BATCH_BYTES, ScorerPool
+from evalstream.worker.scoring.pool import ScorerPool
 from evalstream.worker.scoring.result import DeadLetter, Output, Result, for_scorer
 from evalstream.worker.scoring.unscored import UnscoredCalls
 from evalstream.worker.stream.portions import Portion, portions
@@ -70,7 +70,7 @@ class Pipeline:
     async def fetch(self, consumer: Consumer) -> tuple[list[Incoming], Offsets]:
         """The next batch, once there is room for it."""
         await self.window.wait_for_room()
-        return await consumer.fetch(self.batch_records, MAX_BATCH_BYTES, self.metrics.missed)
+        return await consumer.fetch(self.batch_records, self.pool.batch_bytes, self.metrics.missed)
 
     async def feed(self, records: list[Incoming], offsets: Offsets, account: Account) -> None:
         """Returns once all of it is in flight, or the account closes."""

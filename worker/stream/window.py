@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import structlog
 
-MAX_BYTES_IN_FLIGHT = 16 * 2**20
+MAX_BYTES_IN_FLIGHT = 16 * 2**20  # for up to two scorers, and in proportion for more
 
 T = TypeVar("T")
 log = structlog.get_logger()
@@ -100,4 +100,5 @@ class Window:
     def _is_full(self) -> bool:
         # A batch for each scorer, one waiting for each, and one being published.
         too_many = len(self._flights) > 2 * self._scorers
-        return too_many or sum(flight.size for flight in self._flights) > MAX_BYTES_IN_FLIGHT
+        most_bytes = MAX_BYTES_IN_FLIGHT * max(self._scorers / 2, 1)
+        return too_many or sum(flight.size for flight in self._flights) > most_bytes
