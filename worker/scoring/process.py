@@ -13,8 +13,6 @@ SILENCE_SECONDS = 30
 CLOSE_SECONDS = 1.0
 START_ATTEMPTS = 3
 START_RETRY_SECONDS = 1.0
-# Where the system allows this much, a batch goes in one step and is not copied to wait its turn.
-_SEND_BUFFER_BYTES = 3 * 2**20
 
 
 class ScorerLost(Exception):
@@ -47,7 +45,6 @@ class ScorerProcess:
 
     async def _start(self) -> None:
         ours, theirs = socket.socketpair()
-        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
         their_lifeline, self._lifeline = socket.socketpair()
         with theirs, their_lifeline:
             self._reader, self._writer = await asyncio.open_connection(sock=ours, limit=2**22)
