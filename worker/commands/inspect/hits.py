@@ -24,7 +24,7 @@ from evalstream.worker.scoring.result import for_scorer
 
 # Why a hit can be without its observation.
 MISSING = {
-    "no_source": "the score event does not say where its record lies; release 0.1.0 wrote none",
+    "no_source": "the score event does not say where its record lies, as in the first release",
     "in_a_file": "it was scored from a file, not from a topic",
     "no_topic": "its topic or partition no longer exists, or an ACL hides it",
     "deleted": "retention has taken the record",
