@@ -21,7 +21,14 @@ from evalstream.evaluators.hosts.results import (
     encodable,
     shorten,
 )
-from evalstream.evaluators.hosts.source import line_in, load_function, move_in, users_traceback
+from evalstream.evaluators.hosts.self_contained import passing_on_memory_errors
+from evalstream.evaluators.hosts.source import (
+    Code,
+    line_in,
+    load_function,
+    move_in,
+    users_traceback,
+)
 from evalstream.evaluators.hosts.supervisor import OUT_OF_MEMORY_STATUS
 from evalstream.evaluators.score import Failed, Score
 
@@ -33,11 +40,11 @@ _encode = msgspec.msgpack.Encoder().encode
 
 
 class LoadedFile:
-    def __init__(self, evaluator: HostedEvaluator, printed: Printed) -> None:
+    def __init__(self, evaluator: HostedEvaluator, code: Code, printed: Printed) -> None:
         """Raises SetupError."""
         self._evaluator, self._printed = evaluator, printed
         self._function = load_function(
-            evaluator.source, evaluator.function_name, evaluator.injected_names()
+            evaluator.source, code, evaluator.function_name, evaluator.injected_names()
         )
         self.contract = type(evaluator)
 
@@ -74,11 +81,14 @@ def serve(channel: Channel) -> None:
     sys.stdout, sys.stderr = printed.as_text_stream(), printed.as_text_stream()
     try:
         if isinstance(program, dict):
-            files = {key: LoadedFile(each, printed) for key, each in program.items()}
+            files = {
+                key: LoadedFile(each, passing_on_memory_errors(each.source.text), printed)
+                for key, each in program.items()
+            }
             _serve_shared(channel, files)
         else:
             move_in(program.source)
-            _serve_alone(channel, LoadedFile(program, printed))
+            _serve_alone(channel, LoadedFile(program, program.source.text, printed))
     except SetupError as error:
         channel.send(shorten(str(error)).encode())
 

@@ -1,8 +1,7 @@
 """Which Python files may share a process, because nothing in their scores could show it.
 
 Such a file only computes. It changes nothing that outlasts a call, not even its argument, so it can
-disturb no other file and can be loaded afresh at any time. It cannot catch a MemoryError, so a
-neighbour's use of memory is never taken for a score. Whatever is not listed here is refused.
+disturb no other file and can be loaded afresh at any time. Whatever is not listed here is refused.
 """
 
 import ast
@@ -22,28 +21,32 @@ def _names(text: str) -> set[str]:
     return set(text.split())
 
 
-_MODULES = _names("__future__ collections difflib json math re string typing unicodedata")
+_MODULES = _names("""
+    __future__ collections collections.abc difflib json math re statistics string typing
+    unicodedata urllib.parse
+""")
 # None of these changes its object, or leads to an object that has other ways to be changed.
 _READ_ONLY = (str, bytes, int, float, tuple, frozenset, MappingProxyType, re.Pattern, re.Match)
 _ATTRIBUTES = {
-    *(name for each in (*_READ_ONLY, math, unicodedata) for name in dir(each)),
+    *(name for each in (*_READ_ONLY, math, unicodedata) for name in dir(each) if name[0] != "_"),
     *(name for module in (json, re, string) for name in module.__all__),
-    *_names("annotations Any Dict List Optional Tuple Union"),
-    *_names("Counter most_common SequenceMatcher ratio"),
+    *_names("annotations Any Callable Dict Iterable List Literal Mapping Optional Sequence Set"),
+    *_names("Tuple Union Counter most_common defaultdict SequenceMatcher ratio mean median stdev"),
+    *_names("parse urlparse scheme netloc hostname path query __name__ args msg lineno colno"),
 }
 _REFUSED_NAMES = {*dir(builtins), "dataclass"} - _names("""
-    abs all any bool bytes chr dict divmod enumerate filter float format frozenset int isinstance
-    iter len list map max min next ord pow print range repr reversed round set sorted str sum tuple
-    zip AttributeError IndexError KeyError OverflowError RuntimeError TypeError ValueError
-    ZeroDivisionError
+    abs all any bool bytes chr dict divmod enumerate filter float format frozenset hasattr int
+    isinstance iter len list map max min next ord pow print range repr reversed round set sorted
+    str sum tuple zip AssertionError AttributeError Exception IndexError KeyError LookupError
+    OverflowError RecursionError RuntimeError StopIteration TypeError ValueError ZeroDivisionError
 """)
-# The only calls that may run while the file loads. None gives an iterator.
-_CONTAINERS = _names("Counter dict frozenset list set tuple")
-_CONSTANT_METHODS = _names("compile escape join lower split")
+# Each call of these makes a new value, which is no iterator.
+_MAKERS = _names("Counter defaultdict dict float frozenset int len list set sorted str tuple")
+_MAKING_METHODS = _names("compile copy escape findall join lower maketrans split splitlines strip")
 _FOR_DATACLASSES = _names("dataclass field")  # Langfuse's guide pastes its classes into each file
 
 _NEW_VALUES = (
-    *(ast.Constant, ast.JoinedStr, ast.List, ast.Set, ast.Dict),
+    *(ast.Constant, ast.JoinedStr, ast.BinOp, ast.List, ast.Set, ast.Dict),
     *(ast.ListComp, ast.SetComp, ast.DictComp),
 )
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
@@ -57,33 +60,64 @@ _STATEMENTS = (
 
 def is_self_contained(text: str, injected: Set[str], fields: Set[str]) -> bool:
     """The contract gives the file the `injected` classes, and objects that have these `fields`."""
+    statements = [each for each in parse(text).body if not _runs_only_as_script(each)]
+    outside = [node for each in statements for node in _outside_functions(each)]
+    if _defined(outside) & (_MAKING_METHODS | _FOR_DATACLASSES) or not _make_constants(outside):
+        return False
+    lasting = {*injected, *dir(builtins), *(name for each in statements for name in _globals(each))}
+    attributes = _ATTRIBUTES | fields
+    for statement in statements:
+        nodes = list(ast.walk(statement))
+        is_function = isinstance(statement, ast.FunctionDef)
+        local = _holding_new_values(nodes) - lasting if is_function else set()
+        checked = set(nodes) - {*_own_names(statement), *_safe_callees(nodes, attributes)}
+        if _defined(nodes) & {*_MAKERS, "map"}:
+            return False
+        if not all(_is_harmless(node, local, attributes) for node in checked):
+            return False
+    return True
+
+
+def passing_on_memory_errors(text: str) -> ast.Module:
+    """The file as a shared host runs it, so that a neighbour's use of memory is never a score."""
     tree = parse(text)
-    nodes, outside = list(ast.walk(tree)), list(_outside_functions(tree))
-    local = _holding_new_values(nodes) - {*_bound(outside), *injected, *dir(builtins)}
-    excused = set(_excused_names(tree))
-    return (
-        all(map(_makes_only_constants, outside))
-        and _CONTAINERS.isdisjoint(_defined(nodes))
-        and (_CONSTANT_METHODS | _FOR_DATACLASSES).isdisjoint(_defined(outside))
-        and all(_is_harmless(node, local, fields) for node in nodes if node not in excused)
-    )
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Try):
+            caught = ast.Name("MemoryError", ast.Load())
+            node.handlers.insert(0, ast.ExceptHandler(caught, None, [ast.Raise()]))
+    return ast.fix_missing_locations(tree)
 
 
-def _makes_only_constants(node: ast.AST) -> bool:
+def _runs_only_as_script(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.If(test, orelse=[]):
+            return ast.unparse(test) == "__name__ == '__main__'"
+    return False
+
+
+def _make_constants(outside: list[ast.AST]) -> bool:
     """An iterator or a closure that was made while loading would keep state between calls."""
-    match node:
-        case ast.Call(ast.Attribute(attr=method)):
-            return method in _CONSTANT_METHODS
-        case ast.Call(ast.Name("field")):
-            return True
-        case ast.Call():
-            return _is_new_value(node)
-        case ast.stmt():
-            return isinstance(node, _TOP_LEVEL)
-    return not isinstance(node, ast.GeneratorExp)
+    calls = (node for node in outside if isinstance(node, ast.Call) and _is_new_value(node))
+    used_up = {argument for call in calls for argument in call.args}
+
+    def is_constant(node: ast.AST) -> bool:
+        match node:
+            case ast.Name("defaultdict"):  # it grows by being read
+                return False
+            case ast.Call(ast.Name("map"), [ast.Attribute(attr=method), _]):
+                return method in _MAKING_METHODS and node in used_up
+            case ast.GeneratorExp():
+                return node in used_up
+            case ast.Call(ast.Name("field")):
+                return True
+            case ast.Call():
+                return _is_new_value(node)
+        return isinstance(node, _TOP_LEVEL) or not isinstance(node, ast.stmt)
+
+    return all(map(is_constant, outside))
 
 
-def _is_harmless(node: ast.AST, local: Set[str], fields: Set[str]) -> bool:
+def _is_harmless(node: ast.AST, local: Set[str], attributes: Set[str]) -> bool:
     """`local` names hold only what the present call has made, and so may be changed."""
 
     def is_local(value: ast.expr) -> bool:
@@ -95,12 +129,15 @@ def _is_harmless(node: ast.AST, local: Set[str], fields: Set[str]) -> bool:
         case ast.ImportFrom("dataclasses", names, 0):
             return all(each.name in _FOR_DATACLASSES and not each.asname for each in names)
         case ast.ImportFrom(module, names, level):
-            known = all(_is_known(each.name) and not each.asname for each in names)
+            known = all(each.name in _ATTRIBUTES and not each.asname for each in names)
             return known and module in _MODULES and not level
-        case ast.Name(name):
-            return name not in _REFUSED_NAMES and not name.startswith("__")
+        case ast.Name(name, context):
+            is_refused = name in _REFUSED_NAMES and isinstance(context, ast.Load)
+            return not (is_refused or name.startswith("__"))
         case ast.Attribute(value, name, ast.Load()):
-            return _is_known(name) or name in fields or (is_local(value) and name[0] != "_")
+            return name in attributes or (is_local(value) and name[0] != "_")
+        case ast.AugAssign(_, ast.Add() | ast.Sub(), ast.Constant(int() | float())):
+            return True  # only a number allows it, and none changes in place
         case ast.Subscript(value, _, ast.Store()) | ast.AugAssign(value):
             return is_local(value)
         case ast.FunctionDef(name, decorator_list=decorators):
@@ -108,25 +145,24 @@ def _is_harmless(node: ast.AST, local: Set[str], fields: Set[str]) -> bool:
         case ast.ClassDef(name, bases, keywords, _, decorators):
             plain = list(map(ast.unparse, decorators)) == ["dataclass"] and not (bases or keywords)
             return plain and not name.startswith("__")
-        case ast.Try(handlers=handlers, finalbody=finally_block):
-            return not finally_block and all(handler.type for handler in handlers)
+        case ast.Try(finalbody=finally_block):
+            return not finally_block  # a `return` there would drop a MemoryError
         case ast.stmt():
             return isinstance(node, _STATEMENTS)
     return not isinstance(node, ast.Attribute | ast.Yield | ast.YieldFrom)
 
 
-def _is_known(attribute: str) -> bool:
-    return attribute in _ATTRIBUTES and not attribute.startswith("_")
-
-
 def _is_new_value(value: ast.expr | None) -> bool:
-    if isinstance(value, ast.Call):
-        return isinstance(value.func, ast.Name) and value.func.id in _CONTAINERS
+    match value:
+        case ast.Call(ast.Name(name)):
+            return name in _MAKERS
+        case ast.Call(ast.Attribute(attr=method)):
+            return method in _MAKING_METHODS
     return isinstance(value, _NEW_VALUES)
 
 
 def _holding_new_values(nodes: list[ast.AST]) -> set[str]:
-    """The names that, wherever the file binds them, get a value that is made on the spot."""
+    """The names that, wherever they are bound, get a value that is made on the spot."""
     targets: set[ast.AST] = set()
     for node in nodes:
         match node:
@@ -157,26 +193,38 @@ def _defined(nodes: list[ast.AST]) -> set[str]:
     return _bound(node for node in nodes if not isinstance(node, ast.alias))
 
 
-def _excused_names(tree: ast.Module) -> Iterator[ast.AST]:
+def _globals(statement: ast.stmt) -> set[str]:
+    """No function sees the names of a class's fields."""
+    is_class = isinstance(statement, ast.ClassDef)
+    return _bound([statement] if is_class else _outside_functions(statement))
+
+
+def _own_names(statement: ast.stmt) -> Iterator[ast.AST]:
     """A class's `@dataclass`, and a function's own variables, such as one called `input`."""
-    for statement in tree.body:
-        match statement:
-            case ast.ClassDef(decorator_list=[ast.Name("dataclass") as decorator]):
-                yield decorator
-            case ast.FunctionDef(_, arguments, body):
-                targets = (line.targets[0] for line in body if isinstance(line, ast.Assign))
-                own = _bound([*arguments.args, *targets]) - {"dataclass"}
-                inside = (node for line in body for node in ast.walk(line))
-                yield from (
-                    node for node in inside if isinstance(node, ast.Name) and node.id in own
-                )
+    match statement:
+        case ast.ClassDef(decorator_list=[ast.Name("dataclass") as decorator]):
+            yield decorator
+        case ast.FunctionDef(_, arguments, body):
+            targets = (line.targets[0] for line in body if isinstance(line, ast.Assign))
+            own = _bound([*arguments.args, *targets]) - {"dataclass"}
+            inside = (node for line in body for node in ast.walk(line))
+            yield from (node for node in inside if isinstance(node, ast.Name) and node.id in own)
 
 
-def _outside_functions(tree: ast.Module) -> Iterator[ast.AST]:
+def _safe_callees(nodes: list[ast.AST], attributes: Set[str]) -> Iterator[ast.AST]:
+    """Built-in functions that are harmless with these arguments, though not with others."""
+    for node in nodes:
+        match node:
+            case ast.Call(ast.Name("type") as callee, [_]):
+                yield callee
+            case ast.Call(ast.Name("getattr") as callee, [_, ast.Constant(name), *_]):
+                yield from [callee] if name in attributes else []
+
+
+def _outside_functions(statement: ast.stmt) -> Iterator[ast.AST]:
     """What runs while the file loads, which includes the defaults of arguments."""
-    for statement in tree.body:
-        yield statement
-        body = statement.body if isinstance(statement, ast.FunctionDef) else []
-        for part in ast.iter_child_nodes(statement):
-            if part not in body:
-                yield from ast.walk(part)
+    yield statement
+    body = statement.body if isinstance(statement, ast.FunctionDef) else []
+    for part in ast.iter_child_nodes(statement):
+        if part not in body:
+            yield from (node for node in ast.walk(part) if not isinstance(node, ast.arg))

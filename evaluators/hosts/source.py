@@ -97,13 +97,14 @@ def _imported_names(tree: ast.Module) -> Iterator[str]:
 
 
 Function = Callable[[Any], Any]
+Code = str | ast.Module
 
 _MODULE_NAME = "__evaluator__"
 
 
-def load_function(source: Source, name: str, injected: dict[str, Any]) -> Function:
+def load_function(source: Source, code: Code, name: str, injected: dict[str, Any]) -> Function:
     """The file's function of this name, made synchronous. Raises SetupError."""
-    function = getattr(_run_file(source, injected), name, None)
+    function = getattr(_run_file(source, code, injected), name, None)
     if not callable(function):
         raise SetupError(f"{source.path}: there is no function called {name}")
     try:
@@ -159,14 +160,14 @@ def move_in(source: Source) -> None:
         raise SetupError(f"{source.path}: cannot enter its folder: {error.strerror}") from None
 
 
-def _run_file(source: Source, injected: dict[str, Any]) -> ModuleType:
+def _run_file(source: Source, code: Code, injected: dict[str, Any]) -> ModuleType:
     filename = str(source.path)
     module = sys.modules[_MODULE_NAME] = ModuleType(_MODULE_NAME)
     vars(module).update(injected, __file__=filename)
     # The text that was versioned runs, and tracebacks quote it, whatever is on the disk by now.
     linecache.cache[filename] = (len(source.text), None, source.text.splitlines(True), filename)
     try:
-        exec(compile(source.text, filename, "exec"), vars(module))
+        exec(compile(code, filename, "exec"), vars(module))
     except MemoryError:
         raise
     except BaseException as error:

@@ -41,6 +41,19 @@ def test_langfuses_examples_may_share():
         (f"{DATACLASS}class Score:\n    name: list = field(default_factory=list)", "Score().name"),
         ("from collections import Counter", "Counter('abc').most_common(1)"),
         ("def helper(a: str, b=(1, 2)) -> bool: return a", "print(helper(ctx.observation.input))"),
+        (f"{DATACLASS}class Result:\n    scores: list", "scores = []\nscores.append(1)"),
+        (f"{DATACLASS}class Observation:\n    input: str = ''\n    id: str = ''", "pass"),
+        ("def count(hits): return len(hits)", "hits = []\nhits.append(1)"),
+        ("", "try: pass\nexcept Exception as error: return type(error).__name__"),
+        ("", "try: pass\nexcept: raise Exception('no answer')"),
+        ("", "hasattr(ctx, 'x') and getattr(ctx.experiment, 'item_metadata', None)"),
+        ("if __name__ == '__main__':\n    import sys\n    sys.exit()", "pass"),
+        ("", "score = max(0, 1)\nscore -= 0.5"),
+        ("", "words = ctx.observation.answer.split()\nwords.sort()"),
+        ("from collections import defaultdict", "counts = defaultdict(int)\ncounts['a'] += 1"),
+        ("import re\nANY = re.compile('|'.join(map(re.escape, ['a'])))", "ANY.search('a')"),
+        ("WORDS = set(word.lower() for word in ['A'])", "'a' in WORDS"),
+        ("from urllib.parse import urlparse", "urlparse('a').netloc"),
     ],
 )
 def test_a_file_that_only_computes_may_share(top, body):
@@ -64,6 +77,9 @@ def test_a_file_that_only_computes_may_share(top, body):
         ("", "[1 for open in 'a']\nopen('data')"),
         ("", "__import__('os')"),
         ("", "getattr(ctx, 'x')"),
+        ("", "getattr(ctx.observation.input, 'pop')()"),
+        ("", "type('A', (), {})"),
+        ("if __name__ == '__main__': pass\nelse: import os", "pass"),
         ("", "ctx.__class__"),
         ("", "(x for x in 'a').gi_frame"),
         # It changes what others use.
@@ -76,6 +92,10 @@ def test_a_file_that_only_computes_may_share(top, body):
         ("", "ctx.observation.input[0] = 1"),
         ("", "del ctx.observation.input[0]"),
         ("", "turns = ctx.observation.input\nturns += [1]"),
+        ("", "turns = ctx.observation.input\nturns *= 2"),
+        ("", "turns = ctx.observation.input\nturns += 'a'"),
+        ("", "ctx.observation.metadata['calls'] += 1"),
+        ("", "ctx.observation.answer += 1"),
         ("", "turns = []\nturns = ctx.observation.input\nturns.pop()"),
         ("", "turns = []\nfor turns in [ctx.observation.input]: turns.pop()"),
         ("", "both = [ctx.observation.input]\nboth[0] += [1]"),
@@ -86,6 +106,11 @@ def test_a_file_that_only_computes_may_share(top, body):
         ("seen = set()", "seen.add(1)"),
         ("seen = set()", "set.add(seen, 1)"),
         ("seen = {}", "seen[1] = 1"),
+        ("seen = []", "def other(): seen = []\nseen.append(1)"),
+        ("from collections import defaultdict\nseen = defaultdict(int)", "seen[ctx]"),
+        ("letters = map(str.lower, 'ab')", "next(letters)"),
+        ("each = list(map(iter, ['ab']))", "next(each[0])"),
+        ("each = dict(a=(n for n in 'ab'))", "next(each['a'])"),
         ("a = b = []", "a.append(1)"),
         ("def note(seen=[]): seen.append(1)", "note()"),
         ("def tick(numbers=iter(range(9))): return next(numbers)", "tick()"),
@@ -99,8 +124,6 @@ def test_a_file_that_only_computes_may_share(top, body):
         (f"{DATACLASS}class A:\n    split: int = iter\nletters = A.split('ab')", "next(letters)"),
         ("field = iter\nletters = field('ab')", "next(letters)"),
         # It could take a lack of memory for a score.
-        ("", "try: pass\nexcept Exception: pass"),
-        ("", "try: pass\nexcept: pass"),
         ("", "try: pass\nfinally: return 1"),
     ],
 )
@@ -192,6 +215,23 @@ def test_a_fault_costs_only_its_own_score(bench, act, reason, hosts_after):
             for size, outcome in [(1, 0), (3, reason), (2, 0)]
         ]
         assert len(hosts()) >= hosts_after
+
+
+CAREFUL = """
+def main(inputs):
+    try:
+        return len('a' * 2**20 * int(inputs['output'].split()[0])) > 0
+    except Exception:
+        return False
+"""
+
+
+def test_a_file_that_catches_everything_is_not_scored_by_a_neighbours_memory(bench):
+    sources = {"hog": f"HELD = 'a' * 150 * 2**20\n{SIZE}", "careful": CAREFUL}
+    with started(bench, *(grader(bench, *each) for each in sources.items())) as score:
+        assert [each["careful"] for each in score("1 MiB", "no number")] == [True, False]
+        assert len(hosts()) == 1
+        assert [each["careful"] for each in score("150 MiB", "999 MiB")] == [True, False]
 
 
 def test_a_file_that_cannot_load_is_the_one_that_is_named(bench):
