@@ -90,6 +90,9 @@ class Evaluator(ABC):
         If it raises, each card is tried again alone.
         """
 
+    def forget_batch(self) -> None:  # noqa: B027
+        """Every step has run, so drop what was kept of the cards for later steps."""
+
     def close(self) -> None:  # noqa: B027
         """End the processes and threads that it started."""
 

@@ -213,4 +213,6 @@ class Chains:
                 started = time.perf_counter()
                 step.run(its_cards)
                 seconds[step.name] += time.perf_counter() - started
+            for step in chain.steps:
+                step.evaluator.forget_batch()
         return chosen, seconds

@@ -20,7 +20,7 @@ from evalstream.evaluators.scorecard import Scorecard
 
 @dataclass
 class Packed:
-    """The payloads of the latest batch, which the next evaluator of the contract needs too."""
+    """The payloads of the present batch, which the next evaluator of the contract needs too."""
 
     cards: list[Scorecard] = field(default_factory=list)
     payloads: list[bytes] = field(default_factory=list)
@@ -28,6 +28,9 @@ class Packed:
 
     def is_of(self, cards: list[Scorecard]) -> bool:
         return len(cards) == len(self.cards) and all(map(is_, cards, self.cards))
+
+    def clear(self) -> None:
+        self.cards, self.payloads, self.skipped = [], [], {}
 
 
 @dataclass(kw_only=True)
@@ -117,6 +120,11 @@ class HostedEvaluator(Limits, Evaluator):
         for position, skipped in packed.skipped.items():
             outcomes.insert(position, skipped)
         return outcomes
+
+    def forget_batch(self) -> None:
+        self._packed.clear()
+        if self._shared:
+            self._shared.forget_batch()
 
     def close(self) -> None:
         for hosting in (self._supervisor, self._shared):

@@ -58,8 +58,11 @@ class SharedHost:
             return None
         return outcomes
 
+    def forget_batch(self) -> None:
+        self._sent.clear()
+
     def close(self) -> None:
         if self._host:
             self._host.kill()
         self._host = None
-        self._sent.clear()
+        self.forget_batch()

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import weakref
 from contextlib import contextmanager
 
 import psutil
@@ -188,6 +189,20 @@ def test_contracts_share_a_host_and_each_gets_its_own_events(bench):
         assert score("ab") == [dict.fromkeys([*sizes, "n", "long"], 2)]
         assert len(hosts()) == 1
     assert not hosts()
+
+
+class Watched(dict):
+    def __reduce__(self):
+        return dict, (dict(self),)
+
+
+def test_a_scorer_keeps_no_event_once_its_batch_is_scored(bench):
+    output = Watched(total=3)
+    kept = weakref.ref(output)
+    with started(bench, grader(bench, "size", SIZE)) as score:
+        assert score(output) == [{"size": 1}]
+        del output
+        assert kept() is None
 
 
 def test_other_limits_or_variables_get_another_host(bench):
