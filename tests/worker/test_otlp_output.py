@@ -113,3 +113,10 @@ def test_only_an_event_with_much_to_cut_is_also_written_shortened(score_with, fo
     usual, long = score_with(f"output: {{format: {form}}}", *events).scores
     assert usual.shortened is None
     assert len(long.shortened.value) < len(long.value) / 2
+
+
+def test_a_comment_can_be_cut_however_many_results_stand_beside_it(score_with):
+    event = {"output": "Write to anna.berg@gmail.com or call +44 20 7946 0321."}
+    (message,) = score_with("output: {format: otlp_json}", event).scores
+    assert b"explanation" in message.value
+    assert b"explanation" not in message.shortened.value

@@ -23,17 +23,12 @@ _SPAN_ID = re.compile("([0-9a-fA-F]{16})(/[0-9]+)?")
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-class _OtlpLogs(ScoreEvents):
-    def copies(self, event: ScoreEvent) -> int:
-        return len(event.scores) + len(event.errors) or 1
-
-
-class OtlpJson(_OtlpLogs):
+class OtlpJson(ScoreEvents):
     def encode(self, event: ScoreEvent, source: Scored | None) -> bytes:
         return as_json(event, _response_id(source))
 
 
-class OtlpProtobuf(_OtlpLogs):
+class OtlpProtobuf(ScoreEvents):
     def encode(self, event: ScoreEvent, source: Scored | None) -> bytes:
         return as_protobuf(event, _response_id(source))
 

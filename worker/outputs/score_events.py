@@ -18,10 +18,8 @@ class ScoreEvents(Output):
         for each in batch:
             value = self.encode(each.event, each)
             message = Message(self.topic, each.event.observation_id.encode(), value)
-            if len(value) > ALWAYS_FITS_BYTES * self.copies(each.event):
-                short = each.event.shortened(each.position)
-                key = short.observation_id.encode()
-                message.shortened = Message(self.topic, key, self.encode(short, None))
+            if len(value) > ALWAYS_FITS_BYTES:
+                message.shortened = self._shortened(each)
             messages.append(message)
         return messages
 
@@ -29,6 +27,9 @@ class ScoreEvents(Output):
         """A shortened event comes without its source, so that nothing lengthens it again."""
         return _encode(event)
 
-    def copies(self, event: ScoreEvent) -> int:
-        """How often its encoding repeats the ids and labels, as a shortened one would too."""
-        return 1
+    def _shortened(self, scored: Scored) -> Message | None:
+        """None if there is nothing to cut, as is usual in OTLP, which is slow to encode again."""
+        short = scored.event.shortened(scored.position)
+        if len(_encode(short)) >= len(_encode(scored.event)):
+            return None
+        return Message(self.topic, short.observation_id.encode(), self.encode(short, None))
