@@ -1,5 +1,7 @@
 """Scores without scorer processes, where starting them would take longer than the work."""
 
+import signal
+
 from evalstream.worker.formats.record import Record
 from evalstream.worker.scoring.core import Plan
 from evalstream.worker.scoring.pool import MAX_BATCH_RECORDS
@@ -20,4 +22,9 @@ class OwnProcess:
         return MAX_BATCH_RECORDS
 
     async def score(self, records: list[Record]) -> list[Result]:
-        return [self._core.score(records)]
+        # asyncio would put Ctrl-C off until the batch is done, and a schema can take 1 s a record.
+        previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return [self._core.score(records)]
+        finally:
+            signal.signal(signal.SIGINT, previous)

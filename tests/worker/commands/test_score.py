@@ -125,6 +125,23 @@ def test_a_short_input_gets_the_same_scores_and_notes_without_scorers(config_fil
     assert (alone.stdout, alone.stderr) == (pooled.stdout, pooled.stderr)
 
 
+INTERRUPTED_IN_A_CHECK = """
+import signal
+from evalstream.evaluators.builtin.length import Length
+from evalstream.worker.cli import main
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # as at a terminal
+Length.__call__ = lambda _, event: print(event.id) or signal.raise_signal(signal.SIGINT) or []
+main()
+"""
+
+
+def test_ctrl_c_does_not_wait_for_the_rest_of_a_short_input():
+    command = [sys.executable, "-c", INTERRUPTED_IN_A_CHECK, "score", SAMPLE]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stdout, run.stderr.strip()) == (1, "a1\n", "Aborted!")
+
+
 def test_a_pipe_is_answered_while_it_is_open():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen([*EVALSTREAM, "score", "-"], **pipes) as process:
