@@ -5,11 +5,13 @@ import json
 import time
 import tracemalloc
 
+import psutil
 import pytest
 from google.protobuf.json_format import MessageToDict
 from opentelemetry.proto.metrics.v1.metrics_pb2 import MetricsData
 
 from evalstream.worker.formats.conventions import genai
+from evalstream.worker.formats.otlp.protobuf import spans
 from evalstream.worker.formats.readers.splitting import read_records
 from evalstream.worker.formats.record import Unreadable
 from tests.worker.formats.telemetry import (
@@ -237,3 +239,25 @@ def test_a_json_batch_is_never_held_whole_as_objects():
         assert tracemalloc.get_traced_memory()[1] < 4 * len(batch)
     finally:
         tracemalloc.stop()
+
+
+def test_a_large_protobuf_batch_is_never_held_whole_as_objects():
+    message = as_message(traces(span(chat())))
+    message.resource_spans[0].scope_spans[0].MergeFromString(b"\x12\x00" * 2**10)  # empty spans
+    batch = message.SerializeToString() * 2**10
+    before = psutil.Process().memory_info().rss
+    reading = spans(batch, every=False)
+    assert next(reading).name == "call"
+    assert psutil.Process().memory_info().rss - before < 20 * len(batch)
+
+
+def test_a_score_has_one_id_whether_the_messages_are_text_or_structured(score_with):
+    said = [turn("assistant", "Yes.", finish_reason="stop")]
+    ids = {
+        json.loads(scored.value)["id"]
+        for written in (said, json.dumps(said))
+        for scored in score_with(
+            "{}", logs(log(DETAILS, attributes=chat(gen_ai__output__messages=written)))
+        ).scores
+    }
+    assert len(ids) == 1

@@ -1,9 +1,6 @@
 """OpenTelemetry's GenAI convention. Newer Traceloop, pydantic-ai and Vercel AI 7 follow it too."""
 
 from contextlib import suppress
-from typing import Any, Literal
-
-import msgspec
 
 from evalstream.evaluators.answer.blocks import kind_of
 from evalstream.evaluators.answer.messages import read_message
@@ -34,6 +31,7 @@ NO_CONTENT_OTEL = "no_content_otel"
 NO_CONTENT_PYDANTIC_AI = "no_content_pydantic_ai"
 
 _OPERATIONS = ("chat", "text_completion", "generate_content")
+_PLAIN_KEYS = frozenset({"role", "parts", "finish_reason"})
 _REASON_BY_SCOPE = {
     "com.anthropic.sdk": ANTHROPIC_SDK_SPAN,
     "azure.": NO_CONTENT_AZURE,
@@ -67,10 +65,13 @@ def is_call_with_event(span: Span, answer_event: str) -> bool:
 
 def _read(span: Span) -> Content | None:
     attributes = span.attributes
-    written = attributes.get("gen_ai.output.messages")
-    if said := _lone_text(written):
-        return Content(lambda: _prompt(attributes), said)
-    answers = json_list(written)
+    answers = json_list(attributes.get("gen_ai.output.messages"))
+    match answers:
+        case [{"role": "assistant", "parts": [{"type": "text", "content": str(text)}]} as one] if (
+            len(one["parts"][0]) == 2 and _PLAIN_KEYS.issuperset(one)
+        ):  # as most are
+            said = message("assistant", text, finish_reason=one.get("finish_reason"))
+            return Content(lambda: _prompt(attributes), said)
     if answers is None and not (_refused_without_words(span) and _prompts(attributes)):
         return None
     answers = models_own(answers or [])
@@ -80,29 +81,6 @@ def _read(span: Span) -> Content | None:
         reason = next(filter(None, (each.get("finish_reason") for each in reversed(answers))), None)
         answers = [{"parts": _parts(answers), "finish_reason": reason}]
     return Content(lambda: _prompt(attributes), reply(plain(answers, "parts")))
-
-
-class _Text(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    type: Literal["text"]
-    content: str
-
-
-class _TextReply(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    role: Literal["assistant"]
-    parts: tuple[_Text]
-    finish_reason: str | None = None
-
-
-_decode_lone_text = msgspec.json.Decoder(tuple[_TextReply]).decode
-
-
-def _lone_text(written: Any) -> Json | None:
-    """Most answers are one message of one text, which is read several times faster."""
-    try:
-        (one,) = _decode_lone_text(written)
-    except (msgspec.DecodeError, TypeError, UnicodeError):
-        return None
-    return message("assistant", one.parts[0].content, finish_reason=one.finish_reason)
 
 
 def _prompts(attributes: Json) -> list[Json]:

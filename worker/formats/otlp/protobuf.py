@@ -1,7 +1,7 @@
 """OTLP as protobuf.
 
 The library refuses a whole batch for one bad string, and cannot tell traces from logs. So a batch
-that is not plainly sound traces is split, and parsed one span at a time.
+that is large, or not plainly sound traces, is split and parsed one span at a time.
 """
 
 import base64
@@ -25,6 +25,8 @@ from evalstream.worker.formats.conventions.convention import DETAILS_EVENT, Span
 from evalstream.worker.formats.otlp.kinds import may_be_call
 from evalstream.worker.formats.record import Unreadable
 
+# Parsed spans can take a hundred times the room of their bytes.
+_MOST_BYTES_AT_ONCE = 2**20
 _FIXED64, _BYTES = 1, 2
 # A tag is a field's number and its wire type.
 _FIRST, _SECOND = (1, _BYTES), (2, _BYTES)
@@ -62,13 +64,15 @@ def spans(batch: bytes, *, every: bool) -> Iterator[Span | str]:
 
     Unless asked for `every` one, it leaves unread those that are plainly no model call.
     """
-    if not (groups := _sound_traces(batch)):
+    groups = _sound_traces(batch) if len(batch) <= _MOST_BYTES_AT_ONCE else ()
+    if not groups:
         yield from _one_at_a_time(batch, every)
     for group in groups:
         resource = _attributes(group.resource.attributes)
         for scoped in group.scope_spans:
             scope = scoped.scope.name
-            yield from [_span(span, resource, scope, every) for span in scoped.spans[:]]
+            for span in scoped.spans:
+                yield _span(span, resource, scope, every)
 
 
 def _sound_traces(batch: bytes) -> Sequence[ResourceSpans]:
