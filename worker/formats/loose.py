@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from evalstream.evaluators.text.jsontext import unwrap
+from evalstream.evaluators.text.jsontext import too_deep, unwrap
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # As seconds this is the year 5138, as milliseconds 1973: the size of a number tells its unit.
@@ -15,6 +15,8 @@ _NEXT_UNIT = 10**11
 # A date, perhaps with a time. As an epoch, numbers of these lengths are in the 1970s or the 2600s.
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
 _MILLISECOND = timedelta(milliseconds=1)
+
+_decode_container = msgspec.json.Decoder(dict | list).decode
 
 
 def parse_time(value: Any) -> datetime | None:
@@ -57,6 +59,17 @@ def label(value: Any) -> str | None:
     if type(value) is float and value.is_integer():
         value = int(value)  # a column of ids turns to floats in pandas as soon as one is missing
     return str(value) if type(value) is int else None
+
+
+def unwrap_long(value: Any) -> Any:
+    """As `unwrap`, in half the time for a conversation. The evaluators cannot import msgspec."""
+    if type(value) is not str:
+        return value
+    try:
+        parsed = _decode_container(value)
+    except (msgspec.DecodeError, UnicodeEncodeError, RecursionError):
+        return unwrap(value)
+    return value if too_deep(parsed) else parsed
 
 
 def mapping(value: Any) -> dict[str, Any]:

@@ -82,6 +82,10 @@ class Unreadable(Exception):
         self.explanation = explanation
 
 
+class OtherFormat(Unreadable):
+    """From a format that can tell its records only by reading them. The next one is tried."""
+
+
 @dataclass(frozen=True, slots=True)
 class Format:
     recognises: Callable[[Json, Fields], bool]

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from evalstream.evaluators.text.jsontext import unwrap
+from evalstream.worker.formats.loose import unwrap_long
 from evalstream.worker.formats.readers import FormatSettings
 from evalstream.worker.formats.record import Unreadable
 from tests.worker.formats.telemetry import chat, only, outcome, protobuf, read, span, traces
@@ -205,3 +207,13 @@ def test_a_stream_may_end_without_choices_or_in_failure():
     assert outcome({"request": REQUEST, "response_chunks": chunks}) == (["Yes."], {})
     failed = {"type": "response.failed", "response": RESPONSE | {"output": [], "status": "failed"}}
     assert outcome({"request": REQUEST, "response_chunks": [failed]}) == ([], {"failed_call": 1})
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"a": [1, 2.50, -0]}', "[NaN]", '["\\ud83d"]', '["\ud83d"]', f"[{10**30}, 1e999]", "7", "[1"]
+    + ["[" * depth + "]" * depth for depth in (200, 201, 5000)],
+    ids=lambda text: ascii(text[:20]),
+)
+def test_the_faster_parser_reads_json_in_a_string_as_the_usual_one_does(text):
+    assert repr(unwrap_long(text)) == repr(unwrap(text))

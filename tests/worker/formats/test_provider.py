@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from evalstream.evaluators.answer.chunks import assemble
+from evalstream.worker.formats.readers import provider
 from evalstream.worker.formats.record import Unreadable
 from tests.worker.formats.telemetry import only, outcome, read, routed
 
@@ -103,3 +105,11 @@ def test_a_response_that_cannot_be_read_says_why():
 
 def test_an_event_with_a_stop_reason_of_its_own_is_still_an_event():
     assert only({"output": {"city": "Graz"}, "stopReason": "end_turn"}).answer.text == "Graz"
+
+
+def test_a_stream_is_put_together_only_once(monkeypatch):
+    lists = []
+    monkeypatch.setattr(provider, "assemble", lambda items: lists.append(items) or assemble(items))
+    chunks = [{"choices": [{"delta": {"content": piece}}]} for piece in ("Ye", "s.")]
+    assert only({"request": ASKED, "response_chunks": chunks}).answer.text == "Yes."
+    assert lists == [chunks]

@@ -14,7 +14,7 @@ from evalstream.evaluators.answer.blocks import kind_of, text_of
 from evalstream.evaluators.answer.messages import role_of
 from evalstream.evaluators.text import jsontext
 from evalstream.evaluators.text.jsontext import Json, first, unwrap
-from evalstream.worker.formats.loose import label, objects, present
+from evalstream.worker.formats.loose import label, objects, present, unwrap_long
 
 # The event that holds a whole model call, as a log record or on its span.
 DETAILS_EVENT = "gen_ai.client.inference.operation.details"
@@ -130,7 +130,7 @@ def json_list(value: Any) -> list[Json] | None:
     """The objects in an attribute that is an array, or JSON text. Raises BadSpan."""
     if value is None or value == "":
         return None
-    parsed = unwrap(value)
+    parsed = unwrap_long(value)
     items = [unwrap(item) for item in parsed] if isinstance(parsed, list) else [parsed]
     if not all(isinstance(item, dict) for item in items):
         raise BadSpan

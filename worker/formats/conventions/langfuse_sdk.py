@@ -5,7 +5,7 @@ from typing import Any
 from evalstream.evaluators.answer import conversation
 from evalstream.evaluators.text import jsontext
 from evalstream.worker.formats.conventions.convention import Content, Convention, Prompt, Span
-from evalstream.worker.formats.loose import mapping
+from evalstream.worker.formats.loose import mapping, unwrap_long
 
 NO_CONTENT_LANGFUSE = "no_content_langfuse"
 
@@ -14,7 +14,7 @@ def read_value(value: Any) -> Any:
     """A string is written as it is, and anything else as JSON."""
     if isinstance(value, str) and value.startswith('"'):
         return _parsed(value)
-    return jsontext.unwrap(value)
+    return unwrap_long(value)
 
 
 def read_prompt(value: Any) -> Any:

@@ -11,6 +11,7 @@ from evalstream.worker.formats.record import (
     Decoded,
     Fields,
     Headers,
+    OtherFormat,
     Record,
     Schema,
     Unreadable,
@@ -138,7 +139,10 @@ def _read_json(document: Any, record: Record, settings: FormatSettings) -> Decod
         for each in _CANDIDATES[settings.format]:
             if each.recognises(document, fields):
                 checked = document if each.limits_depth else as_object(document)
-                return each.read(checked, record, fields)
+                try:
+                    return each.read(checked, record, fields)
+                except OtherFormat:
+                    continue
     # Reading it says what is missing.
     expected = FORMATS.get(settings.format) or (native.MAPPED if fields else native.FORMAT)
     return expected.read(as_object(document), record, fields)

@@ -10,9 +10,9 @@ from evalstream.evaluators.observation import Observation
 from evalstream.evaluators.text.jsontext import Json, first, unwrap
 from evalstream.worker.formats import reasons
 from evalstream.worker.formats.calls import Context, is_response, observe_call, says_something
-from evalstream.worker.formats.loose import label, mapping, number, present
+from evalstream.worker.formats.loose import label, mapping, number, present, unwrap_long
 from evalstream.worker.formats.native import KEYS
-from evalstream.worker.formats.record import Decoded, Fields, Format, Record, Unreadable
+from evalstream.worker.formats.record import Decoded, Fields, Format, OtherFormat, Record
 
 _RESPONSE_KEYS = ("response", "response_chunks", "modelOutput")
 # What names a line in the batch files of OpenAI, Anthropic, Mistral, Bedrock and Gemini.
@@ -31,10 +31,6 @@ _TOKEN_KEYS = {
 }
 
 
-def _recognises(document: Json, _: Fields) -> bool:
-    return _response(document) is not None or _has_failed(document)
-
-
 def _read(document: Json, record: Record, _: Fields) -> Decoded:
     decoded = Decoded("provider")
     decoded.add(outcome := _read_call(document, record))
@@ -49,7 +45,7 @@ def _read_call(document: Json, record: Record) -> Observation | str:
     if output is None:
         if _has_failed(document):
             return reasons.FAILED_CALL
-        raise Unreadable("no_output", "the event holds no provider's response")
+        raise OtherFormat("no_output", "the event holds no provider's response")
     request, response = _request(document), output if isinstance(output, dict) else {}
     own_id = first(document, "id", "requestId", *_BATCH_KEYS)
     event = document | {
@@ -76,7 +72,7 @@ def _read_call(document: Json, record: Record) -> Observation | str:
 def _request(document: Json) -> Any:
     if _is_bedrock_log(document):
         return mapping(document.get("input")).get("inputBodyJson")
-    return unwrap(first(document, "request", "modelInput", "messages", "input"))
+    return unwrap_long(first(document, "request", "modelInput", "messages", "input"))
 
 
 def _response(document: Json) -> Any:
@@ -152,4 +148,4 @@ def _has_failed(document: Json) -> bool:
     return bool(error and is_call)
 
 
-FORMAT = Format(_recognises, _read)
+FORMAT = Format(lambda _document, _fields: True, _read)
