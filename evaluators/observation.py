@@ -105,6 +105,8 @@ class Answer:
         value = unwrap(self.text[opening.end() :].rstrip().removesuffix("```"))
         if isinstance(value, str):
             return self.text
+        if '"' not in self.text:  # it holds no strings
+            return ""
         return _without_reasoning(value) or "\n".join(strings(value))
 
     @property

@@ -18,6 +18,7 @@ from evalstream.evaluators.answer.blocks import (
 from evalstream.evaluators.answer.frameworks import deserialised
 from evalstream.evaluators.answer.logged import logged_value
 from evalstream.evaluators.answer.messages import body_of, finish_reason_of, reasoning_of, role_of
+from evalstream.evaluators.answer.signatures import are_alike
 from evalstream.evaluators.text.jsontext import Json, first, is_missing, unwrap
 
 _ABOUT_RESPONSE = ("id", "created", "model", "error")
@@ -39,6 +40,8 @@ _PIECES = re.compile(
 )
 _DELTA_KEYS = names("content refusal tool_calls function_call reasoning reasoning_content audio")
 _WHOLE_CALLS = names("tool-call tool-input-available")
+_TEXT_DELTA_KEYS = names("role content")
+_NAME_KEYS = ("type", "event_type", "event_kind")
 
 
 def assemble(chunks: list[Any]) -> Json | None:
@@ -48,6 +51,8 @@ def assemble(chunks: list[Any]) -> Json | None:
             chunks = [{"choices": [{"delta": delta}]} for delta in chunks]
         case [{"role": str()} as head, *_] if role_of(head):  # messages, as most lists are
             return None
+        case [dict(head), _, *_] if _are_rows(chunks) and assemble([head]) is None:
+            return None  # the other rows would prove no more, and trying each is slow
     stream = _Stream()
     try:
         for chunk in chunks:
@@ -55,6 +60,11 @@ def assemble(chunks: list[Any]) -> Json | None:
         return stream.response()
     except (AttributeError, KeyError, TypeError, ValueError):
         return None  # not a stream after all, so it is read as any other list
+
+
+def _are_rows(items: list[Any]) -> bool:
+    """Of a table, with no key whose value could make just one of them a chunk."""
+    return items[0].keys().isdisjoint((*_NAME_KEYS, "object", "event")) and are_alike(items)
 
 
 def _is_bare_delta(item: Any) -> bool:
@@ -155,6 +165,10 @@ class _Choice:
 
     def write_message(self, delta: Json, call_key: Any = None) -> None:
         """A piece of a message, in the shape of a whole one."""
+        text = delta.get("content")
+        if text and type(text) is str and not foreign(delta, _TEXT_DELTA_KEYS):  # as most are
+            self.write("text", text)
+            return
         delta = as_object(delta.get("additional_kwargs")) | delta
         # LangChain also tries to parse each piece of a call, and repeats it as a block.
         pieces = delta.get("tool_call_chunks")
@@ -310,7 +324,7 @@ class _Stream:
 
     def event(self, event: Json) -> bool:
         """Streams of named events. Those that only mark a start or an end are passed over."""
-        name = first(event, "type", "event_type", "event_kind")
+        name = first(event, *_NAME_KEYS)
         if not isinstance(name, str):
             return False
         if name in _LAST_EVENTS:

@@ -42,6 +42,7 @@ _MAY_BE_MORE_THAN_TEXT = re.compile(
     # Most answers begin with a capitalised word, and need no closer look.
     rf"(?![A-Z][a-z']*+[ ,.!](?!code: ))\s*+(?:{LOGGED_OPENING}|{MARKED_OPENING})"
 )
+_ONLY_NUMBERS = re.compile(r"[\[\s-]++[0-9][-+0-9.,eE\[\]\s]*+")
 # Where batch files, logs, HTTP clients and the last event of a stream keep a response.
 _WRAPPER_KEYS = (
     *("response", "body", "result", "output", "outputBodyJson", "modelOutput"),
@@ -99,6 +100,8 @@ def _is_plain_reply(message: Json) -> bool:
 
 def _from_text(text: str) -> Answer:
     """Text is the answer itself, unless it surely spells an envelope."""
+    if _ONLY_NUMBERS.fullmatch(text):  # each row would be tried as a message and as a chunk
+        return Answer(text)
     value = logged_value(text)
     if isinstance(value, str):
         return _unknown(text) if is_broken_envelope(text) else Answer(text)

@@ -87,6 +87,15 @@ def are_pieces(texts: list[Any], spaces: int = 2) -> bool:
     )
 
 
+def are_alike(items: list[Any]) -> bool:
+    """Whether all have the keys of the first, which is a flat object, and values of its types."""
+    keys, types = list(items[0]), list(map(type, items[0].values()))
+    return {dict, list}.isdisjoint(types) and all(
+        type(item) is dict and list(item) == keys and list(map(type, item.values())) == types
+        for item in items
+    )
+
+
 def is_stream(items: list[Any]) -> bool:
     """Whether objects are a stream's chunks, and not a timeline or styled runs of text."""
     if not all(isinstance(item, dict) and not _CHUNK_KEYS.isdisjoint(item) for item in items):
