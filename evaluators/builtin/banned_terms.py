@@ -114,12 +114,14 @@ class BannedTerms(Check):
     def _suspects(self, text: SearchText) -> list[int]:
         rough = roughly_folded(text, ascii_only=self._is_ascii)
         if len(self._by_clue) <= _FEW:
-            clues, is_there = [clue for clue in self._by_clue if clue in rough], rough.__contains__
-        else:
-            words = self._vocabulary.intersection(whole_words(rough))
-            clues, is_there = [*self._by_clue.keys() & {"", *words}], words.__contains__
-        clued = [at for clue in clues for at in self._by_clue[clue]]
-        return clued and [at for at in clued if all(map(is_there, self._terms[at].words))]
+            clued = [at for clue, its in self._by_clue.items() if clue in rough for at in its]
+            is_there = rough.__contains__
+            return clued and [at for at in clued if all(map(is_there, self._terms[at].words))]
+        words = self._vocabulary.intersection(whole_words(rough))
+        clues = self._by_clue.keys() & {"", *words}
+        return [
+            at for clue in clues for at in self._by_clue[clue] if self._terms[at].words <= words
+        ]
 
     def _found(self, suspects: list[int], text: str) -> list[int]:
         folded = loosely_folded(markup.without_inline_data(text))

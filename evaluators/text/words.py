@@ -34,7 +34,7 @@ _NUMBER_MARKS = {
     b"\xae": re.compile(rb"\.(?=\d)(?<=\d.)"),
     b"\xac": re.compile(rb",(?=\d)(?<=\d.)"),
 }
-_WHOLE_WORD = re.compile(rf"{WORD_CHAR}++|[{UNSPACED}{HANGUL}]")
+_WHOLE_WORD = re.compile(rf"[{UNSPACED}{HANGUL}]|{WORD_CHAR}++")
 _SPACE_UNLESS_ALNUM = bytes(
     byte & 127 if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256)
 )
