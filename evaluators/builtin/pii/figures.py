@@ -23,6 +23,14 @@ _PLAIN_FIGURES = re.compile(
     ))*+[^0-9]*+""",
     re.VERBOSE,
 )
+# Whole lines of cells that are too short to be a value: dates, times and amounts.
+_SHORT_CELLS = re.compile(
+    rb"""(?:\n?+(?:[^0-9\n]*+(?:
+        [0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9]{2}(?::[0-9]{2}){2}(?:\.[0-9]++)?+)?+
+      | [0-9]{1,8}+(?:\.[0-9]++)?+
+    )(?=\ \||[|,;%Z\t\r\n]))++[^0-9\n]*+(?=\n))++""",
+    re.VERBOSE,
+)
 _ROWS = re.compile(
     rb"(?<!\S)(?<!\S )(?:[0-9]{1,13}+(?:\ ++[0-9]{1,13}+)++\ *+(?:\r?\n\ *+|\Z)){4,}+"
 )
@@ -45,6 +53,9 @@ def telling_lines(raw: bytes, start: int, end: int) -> Iterator[Span]:
                 start = rows_end
                 continue
         line_start = max(raw.rfind(b"\n", start, passed.end()), start)
+        if (lines := _SHORT_CELLS.match(raw, line_start, end)) and lines.end() > passed.end():
+            start = lines.end()
+            continue
         line_end = raw.find(b"\n", passed.end(), end)
         start = end if line_end < 0 else line_end
         yield line_start, start

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from evalstream.evaluators.builtin.pii import Pii
+from evalstream.evaluators.builtin.pii.figures import telling_lines
 from evalstream.evaluators.builtin.pii.identity import DATE, dates_in
 from evalstream.evaluators.observation import Answer, Observation
 from evalstream.evaluators.score import Skipped
@@ -195,3 +196,14 @@ def test_the_quick_search_for_dates_finds_what_the_pattern_does():
         assert list(dates_in(text)) == expected, text
         found += len(expected)
     assert found > 3000
+
+
+@pytest.mark.parametrize("value", ["4539 1488 0343 6467", "4539148803436467", "+44 20 7946 1234"])
+@pytest.mark.parametrize(
+    "row", ["| 2026-03-05 | $1,234.56 | {} |\n", "2026-03-05T10:11:12.345Z,0.25,{}\r\n"]
+)
+def test_a_table_of_dates_and_amounts_is_passed_over_but_for_the_row_with_a_value(row, value):
+    table = (row.format(12) * 20 + row.format(value) + row.format(7) * 20).encode()
+    (line,) = telling_lines(table, 0, len(table))
+    assert value.encode() in table[slice(*line)]
+    assert Pii()(observe(table.decode()))[0].value is True
