@@ -261,3 +261,30 @@ def test_a_score_has_one_id_whether_the_messages_are_text_or_structured(score_wi
         ).scores
     }
     assert len(ids) == 1
+
+
+LONG = "Wie spät ist es? " * 200
+LONG_CALLS = {
+    "genai": chat("Yes.", LONG),
+    "openinference": {
+        "openinference.span.kind": "LLM",
+        "llm.input_messages.0.message.role": "user",
+        "llm.input_messages.0.message.content": LONG,
+        "llm.tools.0.tool.json_schema": '{"name": "clock"}',
+        "llm.output_messages.0.message.content": "Yes.",
+    },
+    "only a request": {
+        "openinference.span.kind": "LLM",
+        "input.value": json.dumps({"model": "m", "messages": [{"role": "user", "content": LONG}]}),
+        "output.value": "Yes.",
+    },
+}
+
+
+@pytest.mark.parametrize("attributes", LONG_CALLS.values(), ids=LONG_CALLS)
+def test_a_long_prompt_that_protobuf_left_unread_is_whole_when_asked_for(attributes):
+    batch = traces(span(attributes))
+    (unread,) = spans(protobuf(batch), every=False)
+    assert LONG[:3] not in str(unread.attributes)
+    assert LONG in str(only(protobuf(batch)).input)
+    assert only(protobuf(batch)) == only(batch)

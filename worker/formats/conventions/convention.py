@@ -46,6 +46,15 @@ class Span:
     is_log: bool = False
     body: Any = None
     events: Sequence[tuple[str, Json]] = ()  # the names and attributes of its GenAI events
+    # Gives the values of the attributes in `Convention.prompt`, while those are still None.
+    read_prompt: Callable[[], Json] | None = None
+
+    def with_prompt(self) -> Json:
+        """The attributes, with those too."""
+        if self.read_prompt:
+            self.attributes |= self.read_prompt()
+            self.read_prompt = None
+        return self.attributes
 
     @property
     def service(self) -> str | None:
@@ -121,6 +130,8 @@ class Convention:
     fields: dict[FieldName, tuple[str, ...]] = field(default_factory=dict)
     # How the attributes begin that hold or repeat content. They stay out of the metadata.
     content: tuple[str, ...] = ()
+    # Those of them that hold only the prompt, and are worth leaving unread. See `with_prompt`.
+    prompt: tuple[str, ...] = ()
     # Attributes with the application's own metadata: an object, or one under it for each key.
     metadata: tuple[str, ...] = ()
     read_metadata: Callable[[Any], Any] = lambda value: value

@@ -71,26 +71,26 @@ def _read(span: Span) -> Content | None:
             len(one["parts"][0]) == 2 and _PLAIN_KEYS.issuperset(one)
         ):  # as most are
             said = message("assistant", text, finish_reason=one.get("finish_reason"))
-            return Content(lambda: _prompt(attributes), said)
-    if answers is None and not (_refused_without_words(span) and _prompts(attributes)):
+            return Content(lambda: _prompt(span), said)
+    if answers is None and not (_refused_without_words(span) and _prompts(span)):
         return None
     answers = models_own(answers or [])
-    if _was_emptied(answers, attributes):
+    if _was_emptied(answers, span):
         return None
     if len(answers) > 1 and _is_one_turn(attributes) and all("parts" in each for each in answers):
         reason = next(filter(None, (each.get("finish_reason") for each in reversed(answers))), None)
         answers = [{"parts": _parts(answers), "finish_reason": reason}]
-    return Content(lambda: _prompt(attributes), reply(plain(answers, "parts")))
+    return Content(lambda: _prompt(span), reply(plain(answers, "parts")))
 
 
-def _prompts(attributes: Json) -> list[Json]:
+def _prompts(span: Span) -> list[Json]:
     with suppress(BadSpan):  # a long conversation is the first thing to be cut short
-        return json_list(attributes.get("gen_ai.input.messages")) or []
+        return json_list(span.with_prompt().get("gen_ai.input.messages")) or []
     return []
 
 
-def _prompt(attributes: Json) -> Prompt:
-    prompts = _prompts(attributes)
+def _prompt(span: Span) -> Prompt:
+    attributes, prompts = span.attributes, _prompts(span)
     # pydantic-ai offers the tools that hand over an answer apart from the others.
     parameters = mapping(attributes.get("model_request_parameters"))
     tools = objects(parameters.get("function_tools")) + objects(parameters.get("output_tools"))
@@ -110,13 +110,13 @@ def _refused_without_words(span: Span) -> bool:
     )
 
 
-def _was_emptied(answers: list[Json], attributes: Json) -> bool:
+def _was_emptied(answers: list[Json], span: Span) -> bool:
     """With content off, pydantic-ai keeps the parts and empties them."""
     kinds = set(map(kind_of, _parts(answers)))
     if "text" in kinds or ("call" in kinds and not _is_hollow(answers)):
         return _is_hollow(answers)
     # A tool may take no arguments, so only the prompt can tell.
-    return _is_hollow(_prompts(attributes) + answers)
+    return _is_hollow(_prompts(span) + answers)
 
 
 def _is_hollow(messages: list[Json]) -> bool:
@@ -187,4 +187,5 @@ CONVENTION = Convention(
         *("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.system_instructions"),
         *("gen_ai.tool.definitions", "model_request_parameters", "logfire.json_schema"),
     ),
+    prompt=("gen_ai.input.messages",),
 )

@@ -19,7 +19,7 @@ from evalstream.worker.formats.conventions.convention import (
     reply,
     tool_call,
 )
-from evalstream.worker.formats.loose import mapping, objects
+from evalstream.worker.formats.loose import mapping, objects, unwrap_long
 
 NO_CONTENT_OPENINFERENCE = "no_content_openinference"
 
@@ -66,8 +66,8 @@ def _output(span: Span) -> Any:
 
 
 def _prompt(span: Span) -> Prompt:
-    attributes = span.attributes
-    whole = unwrap(attributes.get("input.value"))
+    attributes = span.with_prompt()
+    whole = unwrap_long(attributes.get("input.value"))
     tools = tools_in(whole) or tools_in(unwrap(attributes.get("llm.invocation_parameters")))
     if not (tools or span.dropped):  # half a list of tools would make the rest look invented
         tools = [unwrap(each.get("tool.json_schema")) for each in indexed(attributes, "llm.tools")]
@@ -142,5 +142,6 @@ CONVENTION = Convention(
         *("input.value", "input.mime_type", "output.value", "output.mime_type", "llm.tools."),
         *("llm.input_messages.", "llm.output_messages.", "llm.prompts", "llm.choices."),
     ),
+    prompt=("input.value", "llm.input_messages.", "llm.tools."),
     metadata=("metadata",),
 )

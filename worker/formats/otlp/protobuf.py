@@ -7,6 +7,7 @@ that is large, or not plainly sound traces, is split and parsed one span at a ti
 import base64
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from google.protobuf import descriptor_pb2, message_factory  # type: ignore[import-untyped, unused-ignore]
@@ -21,12 +22,16 @@ from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans
 
 from evalstream.evaluators.text.jsontext import Json
 from evalstream.worker.formats import reasons
+from evalstream.worker.formats.conventions import CONVENTIONS
 from evalstream.worker.formats.conventions.convention import DETAILS_EVENT, Span, hex_id
 from evalstream.worker.formats.otlp.kinds import may_be_call
 from evalstream.worker.formats.record import Unreadable
 
 # Parsed spans can take a hundred times the room of their bytes.
 _MOST_BYTES_AT_ONCE = 2**20
+# A prompt that is left unread keeps them in memory, which pays only where they are long.
+_LONG_SPAN_BYTES = 1000
+_PROMPT = tuple(prefix for each in CONVENTIONS for prefix in each.prompt)
 _FIXED64, _BYTES = 1, 2
 # A tag is a field's number and its wire type.
 _FIRST, _SECOND = (1, _BYTES), (2, _BYTES)
@@ -67,12 +72,14 @@ def spans(batch: bytes, *, every: bool) -> Iterator[Span | str]:
     groups = _sound_traces(batch) if len(batch) <= _MOST_BYTES_AT_ONCE else ()
     if not groups:
         yield from _one_at_a_time(batch, every)
+    count = sum(len(scoped.spans) for group in groups for scoped in group.scope_spans)
+    later = _PROMPT if len(batch) > count * _LONG_SPAN_BYTES else ()
     for group in groups:
         resource = _attributes(group.resource.attributes)
         for scoped in group.scope_spans:
             scope = scoped.scope.name
-            for span in scoped.spans:
-                yield _span(span, resource, scope, every)
+            for span in scoped.spans[:]:
+                yield _span(span, resource, scope, every, later)
 
 
 def _sound_traces(batch: bytes) -> Sequence[ResourceSpans]:
@@ -122,15 +129,23 @@ def _lone_span(item: bytes, resource: Json, scope: str, every: bool) -> Span | s
         span = trace_pb2.Span.FromString(item)
     except DecodeError:
         return reasons.UNREADABLE_SPAN if _may_have_been_call(item) else reasons.NOT_A_MODEL_CALL
-    return _span(span, resource, scope, every)
+    return _span(span, resource, scope, every, _PROMPT if len(item) > _LONG_SPAN_BYTES else ())
 
 
-def _span(span: trace_pb2.Span, resource: Json, scope: str, every: bool) -> Span | str:
-    pairs = span.attributes[:]  # slicing is faster than iterating
+def _span(
+    span: trace_pb2.Span, resource: Json, scope: str, every: bool, later: tuple[str, ...]
+) -> Span | str:
+    """The attributes whose names begin as in `later` are read only when a prompt is asked for."""
+    pairs, has_events = span.attributes[:], bool(span.events)  # slicing is faster than iterating
     names = [pair.key for pair in pairs]
-    if not (every or may_be_call(names, lambda at: pairs[at].value.string_value, span.events)):
+    if not (every or may_be_call(names, lambda at: pairs[at].value.string_value, has_events)):
         return reasons.NOT_A_MODEL_CALL
-    attributes = _named(names, pairs)
+    if every or has_events:  # an event's attributes must win over the span's
+        later = ()
+    attributes = {
+        name: None if name.startswith(later) else pair.value.string_value or _value(pair.value)
+        for name, pair in zip(names, pairs, strict=True)
+    }
     events = []
     for event in span.events:
         if event.name == DETAILS_EVENT:
@@ -150,7 +165,12 @@ def _span(span: trace_pb2.Span, resource: Json, scope: str, every: bool) -> Span
         failed=span.status.code == trace_pb2.Status.STATUS_CODE_ERROR,
         dropped=span.dropped_attributes_count,
         events=events,
+        read_prompt=partial(_prompt_attributes, span) if later else None,
     )
+
+
+def _prompt_attributes(span: trace_pb2.Span) -> Json:
+    return _attributes([pair for pair in span.attributes[:] if pair.key.startswith(_PROMPT)])
 
 
 def _may_have_been_call(item: bytes) -> bool:
@@ -160,7 +180,7 @@ def _may_have_been_call(item: bytes) -> bool:
     names, values = pairs.names[:], pairs.values
     # A pair without a name or a value puts the two lists out of step.
     return len(names) != len(values) or may_be_call(
-        names, lambda at: AnyValue.FromString(values[at]).string_value, outline.events
+        names, lambda at: AnyValue.FromString(values[at]).string_value, bool(outline.events)
     )
 
 
@@ -180,12 +200,7 @@ def _log(item: bytes, resource: Json, scope: str, _: bool) -> Span:
 
 
 def _attributes(pairs: Sequence[KeyValue]) -> Json:
-    return _named([pair.key for pair in pairs], pairs)
-
-
-def _named(names: list[str], pairs: Sequence[KeyValue]) -> Json:
-    values = [pair.value for pair in pairs]
-    return dict(zip(names, [value.string_value or _value(value) for value in values], strict=True))
+    return {pair.key: pair.value.string_value or _value(pair.value) for pair in pairs}
 
 
 def _value(value: AnyValue) -> Any:
