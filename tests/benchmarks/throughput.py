@@ -70,10 +70,6 @@ PEERS = [
     Contender("plain loop", peer("plain_loop.py"), 10_000),
 ]
 FLOOR = Contender("copy only", peer("plain_loop.py", "copy"), 30_000)
-AGENTS = [
-    Contender("evalstream", evalstream(), 8000, as_agent_spans),
-    Contender("plain loop", peer("plain_loop.py", "otlp"), 8000, as_agent_spans),
-]
 
 
 def compare(client, folder, contenders):
@@ -112,13 +108,20 @@ def peers(client, folder):
     print_costs(compare(client, folder, [OURS, *PEERS, FLOOR] if has_peers() else [OURS]))
 
 
-def agents(client, folder):
+def agents(client, folder, spans=as_agent_spans):
     """Batches of 50 spans, of which 5 are calls with a 30 kB conversation. An event is a call."""
-    print_costs(compare(client, folder, AGENTS if has_peers() else AGENTS[:1]))
+    ours = Contender("evalstream", evalstream(), 8000, spans)
+    loop = Contender("plain loop", peer("plain_loop.py", "otlp"), 8000, spans)
+    print_costs(compare(client, folder, [ours, loop] if has_peers() else [ours]))
+
+
+def tool_calls(client, folder):
+    """The same, where every answer is a short tool call."""
+    agents(client, folder, partial(as_agent_spans, kind="tool calls"))
 
 
 def inputs(client, folder):
-    flattened = partial(as_agent_spans, convention="openinference")
+    flattened = partial(as_agent_spans, kind="openinference")
     others = [
         Contender("tables of numbers", evalstream(), 15_000, traffic.as_tables),
         Contender("a 30 kB history", evalstream(), 8000, traffic.with_history),
@@ -215,7 +218,18 @@ def start_up(*_, runs=30):
 
 PARTS = {
     part.__name__: part
-    for part in (peers, agents, inputs, configs, schemas, latency, idle, files, start_up)
+    for part in (
+        peers,
+        agents,
+        tool_calls,
+        inputs,
+        configs,
+        schemas,
+        latency,
+        idle,
+        files,
+        start_up,
+    )
 }
 
 if __name__ == "__main__":

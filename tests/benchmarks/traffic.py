@@ -109,11 +109,13 @@ def as_spans(count):
         yield _batch(batch)
 
 
-def as_agent_spans(count, convention="genai"):
+def as_agent_spans(count, kind="genai"):
     """OTLP batches in which a tenth of the spans are calls, each with a long conversation."""
-    call, step = {"genai": (_genai_call, _genai_step), "openinference": (_oi_call, _oi_step)}[
-        convention
-    ]
+    call, step = {
+        "genai": (_genai_call, _genai_step),
+        "tool calls": (_genai_tool_call, _genai_step),
+        "openinference": (_oi_call, _oi_step),
+    }[kind]
     calls = map(call, itertools.islice(answers(), count), _histories())
     others = itertools.cycle([step, _request, step, _query, step])
     between = SPANS_A_RECORD // CALLS_A_RECORD - 1
@@ -139,6 +141,14 @@ def _genai_call(row, history):
         "gen_ai.input.messages": json.dumps([in_parts(**message) for message in history]),
         "gen_ai.output.messages": json.dumps([answer]),
     }
+
+
+def _genai_tool_call(row, history):
+    name, attributes = _genai_call(row, history)
+    part = {"type": "tool_call", "id": row["id"], "name": "search"}
+    part["arguments"] = {"query": row["input"][:120]}
+    answer = {"role": "assistant", "parts": [part], "finish_reason": "tool_call"}
+    return name, attributes | {"gen_ai.output.messages": json.dumps([answer])}
 
 
 def _genai_step():

@@ -16,6 +16,10 @@ def scores_of_event(value):
     return [msgspec.json.encode(score(msgspec.json.decode(value)))]
 
 
+def said(part):
+    return part["content"] if "content" in part else msgspec.json.encode(part["arguments"]).decode()
+
+
 def scores_of_spans(value):
     for group in TracesData.FromString(value).resource_spans:
         service = {pair.key: pair.value for pair in group.resource.attributes}["service.name"]
@@ -26,7 +30,7 @@ def scores_of_spans(value):
                     "id": span.span_id.hex(),
                     "service": service.string_value,
                     "model": attributes["gen_ai.response.model"].string_value,
-                    "output": msgspec.json.decode(output.string_value)[0]["parts"][0]["content"],
+                    "output": said(msgspec.json.decode(output.string_value)[0]["parts"][0]),
                 }
                 yield msgspec.json.encode(score(event))
 
