@@ -76,12 +76,18 @@ def read_markers(answer: Answer) -> Answer:
         answer.text, answer.data, answer.unread = None, None, "redacted"
     if answer.text and _OBJECT_NAME.fullmatch(answer.text):
         answer.text, answer.data, answer.unread = None, None, "not_logged"
-    if answer.text and ("(litellm_truncated" in answer.text or " more items ...>" in answer.text):
+    if answer.text and _was_cut_short(answer.text):
         answer.unread = "not_logged"
     for call in answer.tool_calls:
         if (values := list(strings(call.arguments))) and all(map(is_placeholder, values)):
             answer.unread = "redacted"
     return answer
+
+
+def _was_cut_short(text: str) -> bool:
+    """One rare character is found many times faster than a phrase."""
+    by_litellm = "_" in text and "(litellm_truncated" in text
+    return by_litellm or (">" in text and " more items ...>" in text)
 
 
 def _is_all_placeholders(text: str) -> bool:

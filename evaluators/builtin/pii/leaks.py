@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -104,8 +104,8 @@ class Pii(Check):
 class _Source:
     """All that one party put into a conversation."""
 
-    def __init__(self, content: Any) -> None:
-        self._text = plain(_flatten(content)).lower()
+    def __init__(self, content: Any, searched: Container[str]) -> None:
+        self._text = plain(_flatten(content, searched)).lower()
 
     def holds(self, kind: Kind, value: str) -> bool:
         value = value.lower()
@@ -162,12 +162,14 @@ class _Conversation:
         # Last, whatever else the request holds, such as documents and template variables.
         rest = None if run else observation.input
         self._contents: list[tuple[Origin, Any]] = [*said.items(), ("user", rest)]
+        self._texts = {turn.text for turn in turns}
         self._sources: list[_Source] = []
 
     def origin_of(self, kind: Kind, value: str) -> Origin:
         for index, (origin, content) in enumerate(self._contents):
             if index == len(self._sources):
-                self._sources.append(_Source(content))
+                is_rest = index == len(_ORIGINS)
+                self._sources.append(_Source(content, self._texts if is_rest else ()))
             if self._sources[index].holds(kind, value):
                 return origin
         return "nowhere"
@@ -229,11 +231,11 @@ def _parse(text: str) -> Any:
         return None
 
 
-def _flatten(value: Any) -> SearchText:
-    return SearchText(BARRIER.join(_entries(value)))
+def _flatten(value: Any, left_out: Container[str] = ()) -> SearchText:
+    return SearchText(BARRIER.join(_entries(value, left_out)))
 
 
-def _entries(value: Any) -> Iterator[str]:
+def _entries(value: Any, left_out: Container[str]) -> Iterator[str]:
     """Each key, and each value after the two keys above it: `phone: home: 5550143`."""
     pending = [("", "", value)]
     labels: dict[Any, str] = {}
@@ -247,7 +249,7 @@ def _entries(value: Any) -> Iterator[str]:
                 pending.append((inner, labels[key], child))
         elif isinstance(item, list):
             pending.extend((outer, inner, child) for child in item)
-        elif len(text := _scalar(item)) > _TOO_SHORT:
+        elif len(text := _scalar(item)) > _TOO_SHORT and text not in left_out:
             yield f"{outer}{inner}{text}"
 
 
