@@ -142,8 +142,8 @@ def json_list(value: Any) -> list[Json] | None:
     if value is None or value == "":
         return None
     parsed = unwrap_long(value)
-    items = [unwrap(item) for item in parsed] if isinstance(parsed, list) else [parsed]
-    if not all(isinstance(item, dict) for item in items):
+    items = list(map(unwrap, parsed)) if isinstance(parsed, list) else [parsed]
+    if not {dict}.issuperset(map(type, items)):
         raise BadSpan
     return items
 
@@ -191,11 +191,24 @@ def tool_call(call_id: Any, name: Any, arguments: Any) -> Json:
 
 
 def message(role: Any, content: Any, tool_calls: list[Json] | None = None, **more: Any) -> Json:
-    return {"role": role, "content": content} | present({"tool_calls": tool_calls or None, **more})
+    said = {"role": role, "content": content}
+    if tool_calls:
+        said["tool_calls"] = tool_calls
+    return said | present(more)
+
+
+def lone_text(parts: Any) -> str | None:
+    """Most messages are one part of text, and need no closer look."""
+    part = parts[0] if type(parts) is list and len(parts) == 1 else None
+    if type(part) is dict and len(part) == 2 and part.get("type") == "text":
+        return text if type(text := part.get("content")) is str else None
+    return None
 
 
 def from_parts(role: Any, parts: Any, finish_reason: Any = None) -> list[Json]:
     """A message for each tool result among the parts, and one for all the rest."""
+    if (text := lone_text(parts)) is not None:
+        return [message(role, text, finish_reason=finish_reason)]
     texts: list[str] = []
     refusals: list[str] = []
     calls, results, others = [], [], []
@@ -229,7 +242,9 @@ def plain(messages: Any, parts_key: str) -> list[Json]:
     for item in objects(messages):
         if parts_key in item:
             found += from_parts(item.get("role"), item[parts_key], item.get("finish_reason"))
-            found[-1] |= {key: item[key] for key in ("tool_calls", "tool_call_id") if item.get(key)}
+            for key in ("tool_calls", "tool_call_id"):
+                if item.get(key):
+                    found[-1][key] = item[key]
         else:
             found.append(item)
     return found

@@ -15,6 +15,7 @@ from evalstream.worker.formats.conventions.convention import (
     Span,
     from_parts,
     json_list,
+    lone_text,
     message,
     models_own,
     plain,
@@ -66,12 +67,11 @@ def is_call_with_event(span: Span, answer_event: str) -> bool:
 def _read(span: Span) -> Content | None:
     attributes = span.attributes
     answers = json_list(attributes.get("gen_ai.output.messages"))
-    match answers:
-        case [{"role": "assistant", "parts": [{"type": "text", "content": str(text)}]} as one] if (
-            len(one["parts"][0]) == 2 and _PLAIN_KEYS.issuperset(one)
-        ):  # as most are
-            said = message("assistant", text, finish_reason=one.get("finish_reason"))
-            return Content(lambda: _prompt(span), said)
+    one = answers[0] if answers and len(answers) == 1 else {}
+    is_plain = one.get("role") == "assistant" and _PLAIN_KEYS.issuperset(one)
+    if is_plain and (text := lone_text(one.get("parts"))) is not None:
+        said = message("assistant", text, finish_reason=one.get("finish_reason"))
+        return Content(lambda: _prompt(span), said)
     if answers is None and not (_refused_without_words(span) and _prompts(span)):
         return None
     answers = models_own(answers or [])

@@ -234,8 +234,11 @@ def one_for_each(calls: list[Call]) -> set[Call]:
     for call in calls:
         key = (call.span.trace_id, call.span.span_id or call)
         by_span[key] = max(by_span[key], call, key=_worth) if key in by_span else call
+    twins = list(_twins(by_span))
+    if not twins and not any(call.left_to_twin for call in calls):  # as with one library
+        return set(by_span.values())
     groups = {call: _Reports([call], {_source(call)}) for call in by_span.values()}
-    for pair in _twins(by_span) if len(by_span) > 1 else ():
+    for pair in twins:
         small, large = sorted(map(groups.__getitem__, pair), key=lambda each: len(each.calls))
         # A wrapper around two calls must not make them one.
         if len(large.calls) == 1 or small.sources.isdisjoint(large.sources):
