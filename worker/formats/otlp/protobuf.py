@@ -31,6 +31,7 @@ from evalstream.worker.formats.record import Unreadable
 _MOST_BYTES_AT_ONCE = 2**20
 # A prompt that is left unread keeps them in memory, which pays only where they are long.
 _LONG_SPAN_BYTES = 1000
+_SPANS_A_TURN = 256  # taking turns with the caller at each span is a tenth slower
 _PROMPT = tuple(prefix for each in CONVENTIONS for prefix in each.prompt)
 _FIXED64, _BYTES = 1, 2
 # A tag is a field's number and its wire type.
@@ -78,8 +79,9 @@ def spans(batch: bytes, *, every: bool) -> Iterator[Span | str]:
         resource = _attributes(group.resource.attributes)
         for scoped in group.scope_spans:
             scope = scoped.scope.name
-            for span in scoped.spans[:]:
-                yield _span(span, resource, scope, every, later)
+            for start in range(0, len(scoped.spans), _SPANS_A_TURN):
+                some = scoped.spans[start : start + _SPANS_A_TURN]
+                yield from [_span(span, resource, scope, every, later) for span in some]
 
 
 def _sound_traces(batch: bytes) -> Sequence[ResourceSpans]:
