@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from unittest.mock import Mock
 
 import pytest
 from aiokafka import TopicPartition, conn
@@ -9,10 +10,13 @@ from aiokafka.consumer import group_coordinator
 from aiokafka.errors import RecordTooLargeError
 from aiokafka.protocol.commit import OffsetFetchRequest
 
-from evalstream.worker.kafka import clients
+from evalstream.worker.kafka import clients, publisher
 from evalstream.worker.kafka.cluster import Kafka
 from evalstream.worker.kafka.patches import apply_patches
+from evalstream.worker.kafka.records import Message
 from evalstream.worker.stream import member
+from tests.kafka.broker import Broker, free_port
+from tests.kafka.client import Client
 from tests.kafka.proxy import Proxy
 
 
@@ -106,3 +110,32 @@ def test_responses_come_whole_however_they_are_cut_and_never_lie_in_one_growing_
             await reader.readexactly(5)
 
     asyncio.run(receive())
+
+
+def test_a_producer_that_was_idle_while_its_broker_moved_is_replaced_before_it_fails(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(publisher, "OUT_OF_TOUCH_SECONDS", 1)
+    broker, metrics = Broker(tmp_path).start(), Mock()
+    old, new = broker.address, f"127.0.0.1:{free_port()}"
+
+    def move():
+        broker.kill()
+        broker.address = new
+        broker.settings["listeners"] = broker.settings["listeners"].replace(old, new)
+        broker.start()
+        return Client(new).records("scores")
+
+    async def publish_twice():
+        async with publisher.Publisher(Kafka([old, new]), metrics) as publishing:
+            await publishing.publish([Message("scores", None, b"before")])
+            await asyncio.to_thread(move)
+            await publishing.publish([Message("scores", None, b"after")])
+
+    try:
+        Client(old).create("scores", 1)
+        asyncio.run(publish_twice())
+        assert [each.value() for each in Client(new).records("scores")] == [b"before", b"after"]
+    finally:
+        broker.kill()
+    metrics.publish_failed.assert_not_called()

@@ -23,6 +23,8 @@ from evalstream.worker.kafka.records import Message
 
 # After this the producer is replaced: it may hold addresses at which no broker will return.
 DELIVERY_SECONDS = 15.0
+# So is one that has missed two refreshes of its metadata, as in an outage while it was idle.
+OUT_OF_TOUCH_SECONDS = 25.0
 METADATA_SECONDS = 3.0
 RETRY_SECONDS = 1.0
 
@@ -93,6 +95,8 @@ class Publisher:
     async def _attempt(self, packer: Packer, messages: list[Message]) -> Failures:
         """Sends requests in order, up to the first that fails."""
         await self._pacer.wait()  # a broker that throttles us does not tell of partitions either
+        if self._producer and _is_out_of_touch(self._producer):
+            await self._drop_producer()
         if self._producer is None:
             self._producer = await self._open.enter_async_context(open_producer(self._kafka))
             self._pacer.attach(self._producer)
@@ -156,6 +160,11 @@ async def _send(producer: AIOKafkaProducer, batch: Batch) -> Exception | None:
     except KAFKA_ERRORS as error:
         return error
     return None
+
+
+def _is_out_of_touch(producer: AIOKafkaProducer) -> bool:
+    refreshed_at: float = producer.client.cluster._last_successful_refresh_ms / 1000
+    return time.time() - refreshed_at > OUT_OF_TOUCH_SECONDS
 
 
 def _mends(packer: Packer, batch: Batch, error: Exception) -> bool:
