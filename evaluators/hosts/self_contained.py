@@ -14,14 +14,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Set
 from types import MappingProxyType
 
+from evalstream.evaluators.answer.blocks import names
 from evalstream.evaluators.hosts.source import parse
 
-
-def _names(text: str) -> set[str]:
-    return set(text.split())
-
-
-_MODULES = _names("""
+_MODULES = names("""
     __future__ collections collections.abc difflib json math re statistics string typing
     unicodedata urllib.parse
 """)
@@ -30,20 +26,20 @@ _READ_ONLY = (str, bytes, int, float, tuple, frozenset, MappingProxyType, re.Pat
 _ATTRIBUTES = {
     *(name for each in (*_READ_ONLY, math, unicodedata) for name in dir(each) if name[0] != "_"),
     *(name for module in (json, re, string) for name in module.__all__),
-    *_names("annotations Any Callable Dict Iterable List Literal Mapping Optional Sequence Set"),
-    *_names("Tuple Union Counter most_common defaultdict SequenceMatcher ratio mean median stdev"),
-    *_names("parse urlparse scheme netloc hostname path query __name__ args msg lineno colno"),
+    *names("annotations Any Callable Dict Iterable List Literal Mapping Optional Sequence Set"),
+    *names("Tuple Union Counter most_common defaultdict SequenceMatcher ratio mean median stdev"),
+    *names("parse urlparse scheme netloc hostname path query __name__ args msg lineno colno"),
 }
-_REFUSED_NAMES = {*dir(builtins), "dataclass"} - _names("""
+_REFUSED_NAMES = {*dir(builtins), "dataclass"} - names("""
     abs all any bool bytes chr dict divmod enumerate filter float format frozenset hasattr int
     isinstance iter len list map max min next ord pow print range repr reversed round set sorted
     str sum tuple zip AssertionError AttributeError Exception IndexError KeyError LookupError
     OverflowError RecursionError RuntimeError StopIteration TypeError ValueError ZeroDivisionError
 """)
 # Each call of these makes a new value, which is no iterator.
-_MAKERS = _names("Counter defaultdict dict float frozenset int len list set sorted str tuple")
-_MAKING_METHODS = _names("compile copy escape findall join lower maketrans split splitlines strip")
-_FOR_DATACLASSES = _names("dataclass field")  # Langfuse's guide pastes its classes into each file
+_MAKERS = names("Counter defaultdict dict float frozenset int len list set sorted str tuple")
+_MAKING_METHODS = names("compile copy escape findall join lower maketrans split splitlines strip")
+_FOR_DATACLASSES = names("dataclass field")  # Langfuse's guide pastes its classes into each file
 
 _NEW_VALUES = (
     *(ast.Constant, ast.JoinedStr, ast.BinOp, ast.List, ast.Set, ast.Dict),
@@ -124,12 +120,12 @@ def _is_harmless(node: ast.AST, local: Set[str], attributes: Set[str]) -> bool:
         return isinstance(value, ast.Name) and value.id in local
 
     match node:
-        case ast.Import(names):
-            return all(each.name in _MODULES and not each.asname for each in names)
-        case ast.ImportFrom("dataclasses", names, 0):
-            return all(each.name in _FOR_DATACLASSES and not each.asname for each in names)
-        case ast.ImportFrom(module, names, level):
-            known = all(each.name in _ATTRIBUTES and not each.asname for each in names)
+        case ast.Import(aliases):
+            return all(each.name in _MODULES and not each.asname for each in aliases)
+        case ast.ImportFrom("dataclasses", aliases, 0):
+            return all(each.name in _FOR_DATACLASSES and not each.asname for each in aliases)
+        case ast.ImportFrom(module, aliases, level):
+            known = all(each.name in _ATTRIBUTES and not each.asname for each in aliases)
             return known and module in _MODULES and not level
         case ast.Name(name, context):
             is_refused = name in _REFUSED_NAMES and isinstance(context, ast.Load)
@@ -174,7 +170,7 @@ def _holding_new_values(nodes: list[ast.AST]) -> set[str]:
 
 
 def _bound(nodes: Iterable[ast.AST]) -> set[str]:
-    names = set()
+    bound = set()
     for node in nodes:
         match node:
             case (
@@ -185,8 +181,8 @@ def _bound(nodes: Iterable[ast.AST]) -> set[str]:
                 | ast.ClassDef(name)
                 | ast.ExceptHandler(name=str(name))
             ):
-                names.add(name)
-    return names
+                bound.add(name)
+    return bound
 
 
 def _defined(nodes: list[ast.AST]) -> set[str]:
