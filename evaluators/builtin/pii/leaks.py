@@ -161,15 +161,16 @@ class _Conversation:
             ]
         # Last, whatever else the request holds, such as documents and template variables.
         rest = None if run else observation.input
-        self._contents: list[tuple[Origin, Any]] = [*said.items(), ("user", rest)]
-        self._texts = {turn.text for turn in turns}
+        self._contents: list[tuple[Origin, Any, Container[str]]] = [
+            *((origin, content, ()) for origin, content in said.items()),
+            ("user", rest, {turn.text for turn in turns}),
+        ]
         self._sources: list[_Source] = []
 
     def origin_of(self, kind: Kind, value: str) -> Origin:
-        for index, (origin, content) in enumerate(self._contents):
+        for index, (origin, content, searched) in enumerate(self._contents):
             if index == len(self._sources):
-                is_rest = index == len(_ORIGINS)
-                self._sources.append(_Source(content, self._texts if is_rest else ()))
+                self._sources.append(_Source(content, searched))
             if self._sources[index].holds(kind, value):
                 return origin
         return "nowhere"
