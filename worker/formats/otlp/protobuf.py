@@ -73,6 +73,7 @@ def spans(batch: bytes, *, every: bool) -> Iterator[Span | str]:
     groups = _sound_traces(batch) if len(batch) <= _MOST_BYTES_AT_ONCE else ()
     if not groups:
         yield from _one_at_a_time(batch, every)
+        return
     count = sum(len(scoped.spans) for group in groups for scoped in group.scope_spans)
     later = _PROMPT if len(batch) > count * _LONG_SPAN_BYTES else ()
     for group in groups:
